@@ -1,0 +1,9 @@
+"""A benchmark for indirect encodings in neuroevolution.
+
+The public names are listed in `__init__.pyi` and load on first use, so that the command starts
+without waiting for NumPy, Numba or MLflow.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""What a plugin uses. Import these names from `harness` itself."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["approx"])

@@ -1,0 +1,71 @@
+"""The contract of an encoding."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from . import params as _params
+from .arrays import Array
+from .errors import Unsupported
+from .substrate import Substrate
+
+Genome: TypeAlias = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that an encoding knows of a run. The budget is `population × generations` networks."""
+
+    substrate: Substrate
+    population: int
+    generations: int
+    rng: np.random.Generator
+    target: Array | None = None
+
+
+class Encoding(ABC):
+    """Proposes networks and learns from their fitness. It is pickled between generations."""
+
+    Params: ClassVar[type[_params.Params]] = _params.Params
+
+    uses_target: ClassVar[bool] = False
+    """A reference method: it alone gets `setup.target`, and its weights are not clipped."""
+
+    def __init__(self, params: Any, setup: Setup) -> None:  # noqa: B027
+        """Draw all randomness from `setup.rng`. Raise `Unsupported` if the substrate is unfit."""
+
+    @abstractmethod
+    def ask(self) -> Array:
+        """Any number of networks, `(n, substrate.size)`. An empty batch ends the run."""
+
+    @abstractmethod
+    def tell(self, fitness: Array) -> None:
+        """The last batch's fitness, `(n,)`. Higher is better; a failure is -inf, never NaN."""
+
+    def describe(self, index: int) -> dict[str, float]:
+        """Metrics of one genome of the last batch, such as `parameters`. Called before `tell`."""
+        return {}
+
+    def export(self, index: int) -> Genome | None:
+        """One genome of the last batch, as JSON. Called before `tell`."""
+        return None
+
+    def recommend(self) -> Array | None:
+        """The final answer's weights, if it is not the champion: a distribution's mean, say."""
+        return None
+
+    def export_recommended(self) -> Genome | None:
+        """The genome of what `recommend` returns."""
+        return None
+
+    @classmethod
+    def develop(cls, params: Any, genome: Genome, substrate: Substrate) -> Array:
+        """An exported genome's weights, `(substrate.size,)`, on any substrate of the same form."""
+        raise Unsupported(f"{cls.__name__} has no develop method")
+
+    @classmethod  # noqa: B027
+    def draw(cls, genome: Genome, folder: Path) -> None:
+        """Write a picture of an exported genome into the folder."""

@@ -1,0 +1,24 @@
+"""Errors that reach the user as a message, with no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BadInput(ValueError):
+    """What the user gave is wrong. The message names the cause and the fix."""
+
+
+class Unsupported(Exception):
+    """An encoding does not fit a substrate. The message says why."""
+
+
+class Stopped(RuntimeError):
+    """The store or the workers went away. The same command again carries on."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The fix for an unknown name: the nearest known one, then all of them."""
+    names = sorted(known)
+    nearest = get_close_matches(name, names, n=1)
+    guess = f"did you mean {nearest[0]!r}? " if nearest else ""
+    return f"{guess}(known: {', '.join(names) or 'none'})"

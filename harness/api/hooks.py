@@ -1,0 +1,24 @@
+"""The two hooks through which a plugin registers its classes."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from .encoding import Encoding
+    from .task import Task
+
+PROJECT = "harness"
+hookimpl = pluggy.HookimplMarker(PROJECT)
+hookspec = pluggy.HookspecMarker(PROJECT)
+
+
+@hookspec
+def harness_encodings() -> "Mapping[str, type[Encoding]] | None":
+    """Encodings, by the names that suites call them."""
+
+
+@hookspec
+def harness_tasks() -> "Mapping[str, type[Task]] | None":
+    """Tasks, by the names that suites call them."""

@@ -1,0 +1,77 @@
+"""Numba's `njit`, with a disk cache that is safe across files and processes."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast, overload
+
+import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from .sources import digest_files, find_sources
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Of the fast-math flags only fusing is on: the others drop NaN checks or reorder sums.
+_DEFAULTS = {"error_model": "numpy", "fastmath": {"contract"}, "nogil": True}
+_INLINED = [Path(__file__).with_name(name) for name in ("approx.py", "expression.py", "kernels.py")]
+_caches: dict[str, "_Cache"] = {}
+
+
+@cache
+def _stamp(module: str, file: str) -> str:
+    return digest_files({Path(file), *find_sources([module]).files.values(), *_INLINED})[:12]
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Numba's own cache misses edits to a callee in another file, and has no lock."""
+
+    @cached_property
+    def _stamp(self) -> str:
+        return _stamp(self._py_func.__module__, self._py_func.__code__.co_filename)
+
+    @property
+    def marker(self) -> Path:
+        """Exists once a kernel of this module has been compiled from the present source."""
+        return Path(self.cache_path, f"{self._stamp}.compiled")
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        name = f"{self._impl.filename_base}.{self._stamp}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, self._stamp)
+        return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        from filelock import FileLock
+
+        with FileLock(Path(self.cache_path, "kernels.lock")):
+            super().save_overload(signature, compiled)
+            self.marker.touch()
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    """Compile a function on first use, and keep the result on disk. Options go to `njit`."""
+
+    def decorate(function: Any) -> Any:
+        compiled = numba.njit(**_DEFAULTS | options)(function)
+        # A notebook's functions have no file to cache against.
+        if compiled is not function and function.__module__ != "__main__":
+            compiled._cache = _caches[function.__module__] = _Cache(function)
+        return compiled
+
+    return decorate if function is None else decorate(function)
+
+
+def inline(function: Function) -> Function:
+    """A helper that is inlined into the kernels that call it, so that their loops vectorise."""
+    options = {"forceinline": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**_DEFAULTS | options)(function))
+
+
+def need_compiling(modules: Iterable[str]) -> bool:
+    """Whether these modules have kernels, of which none is in the cache."""
+    markers = [_caches[module].marker for module in modules if module in _caches]
+    return bool(markers) and not any(marker.exists() for marker in markers)

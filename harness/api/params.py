@@ -1,0 +1,59 @@
+"""The parameters of a plugin."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+import pydantic
+
+_KINDS = {bool: "true or false", int: "a number", float: "a number", str: "text"}
+
+
+class Model(pydantic.BaseModel):
+    """A frozen table that refuses unknown keys, and values of another kind than it declares."""
+
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True
+    )
+
+    @pydantic.field_validator("*", mode="wrap")
+    @classmethod
+    def _keep_kind(cls, given: Any, validate: pydantic.ValidatorFunctionWrapHandler) -> Any:
+        # Strict mode would also refuse a list for a tuple, and text for a path.
+        value = validate(given)
+        came, wanted = _KINDS.get(type(given)), _KINDS.get(type(value))
+        if came and wanted and came != wanted:
+            raise ValueError(f"expected {wanted}, got {given!r}")
+        return value
+
+
+class Params(Model):
+    """A plugin's parameters: a frozen pydantic model that refuses unknown keys.
+
+    A `pathlib.Path` field is an input file. It is found relative to the suite, its content is
+    part of a run's identity, and it is sent to cluster workers.
+    """
+
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """For each value of a field named `preset`, the defaults that it replaces."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: Any) -> Any:
+        if not cls.presets or not isinstance(given, Mapping):
+            return given
+        preset = given.get("preset", cls.model_fields["preset"].default)
+        return {**cls.presets.get(str(preset), {}), **given}
+
+    @pydantic.field_validator("*")
+    @classmethod
+    def _find_files(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(cls._find_files(item, info) for item in value)
+        if not isinstance(value, Path):
+            return value
+        folder = (info.context or {}).get("folder", Path.cwd())
+        path = folder / value.expanduser()
+        if not path.is_file():
+            raise ValueError(f"there is no file {path}; paths are relative to {folder}")
+        return path.absolute()

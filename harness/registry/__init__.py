@@ -1,0 +1,5 @@
+"""Finds encodings and tasks, and identifies their code."""
+
+from .discovery import Plugin, Registry
+
+__all__ = ["Plugin", "Registry"]

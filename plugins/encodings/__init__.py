@@ -1,0 +1,1 @@
+"""Built-in encodings. Each has its own entry point."""

@@ -1,0 +1,1 @@
+"""Built-in tasks. Each has its own entry point."""
