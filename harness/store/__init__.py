@@ -1,0 +1,1 @@
+"""The record of all runs. This is the only package that imports MLflow."""
