@@ -1,0 +1,201 @@
+"""NEAT's mutations. A structural one returns whether it was possible."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+import harness
+from harness import Array
+
+from .genes import PRODUCT, WAVELET, clip, is_basis, link_key, routine, source_of, target_of
+from .structure import Child, has_link, insert_link, insert_node, makes_cycle
+
+_NOT_A_SPLIT = -1
+_WIDTH_LIMIT = 100.0
+_SHAPE_LIMIT = 10.0
+
+
+class Nursery(NamedTuple):
+    """What the children of one generation share."""
+
+    rules: Any  # a record of the parameters, and of the counters `generation` and `*_id`
+    activations: Array  # the kinds that an ordinary node may have
+    origins: Array  # for each node invented in this generation, the key of the link that it split
+    visits: Array  # working space, by node id
+
+
+@harness.inline
+def _pick(rng: Generator, count: int) -> int:
+    return int(rng.random() * count)
+
+
+@harness.inline
+def _sample(rng: Generator, uniform: Any) -> float:
+    return 2 * rng.random() - 1 if uniform else rng.standard_normal()
+
+
+@harness.inline
+def _any_activation(nursery: Nursery, rng: Generator) -> Any:
+    return nursery.activations[_pick(rng, len(nursery.activations))]
+
+
+@harness.inline
+def _any_source(child: Child, rng: Generator) -> Any:
+    inputs = child.nodes[0].id
+    choice = _pick(rng, inputs + child.size.nodes)
+    return choice if choice < inputs else child.nodes[choice - inputs].id
+
+
+@harness.inline
+def _new_weight(rules: Any, rng: Generator) -> Any:
+    return rules.new_weight * _sample(rng, rules.uniform_weights)
+
+
+@routine
+def _mark_node(nursery: Nursery, origin: Any) -> int:
+    """A new node's id. Children that split the same link in one generation get the same one."""
+    rules = nursery.rules
+    if origin != _NOT_A_SPLIT:
+        for node_id in range(rules.first_new_id, rules.next_id):
+            if nursery.origins[node_id - rules.first_new_id] == origin:
+                return node_id
+    nursery.origins[rules.next_id - rules.first_new_id] = origin
+    rules.next_id += 1
+    return int(rules.next_id - 1)
+
+
+@routine
+def split_link(child: Child, kind: int, nursery: Nursery, rng: Generator) -> bool:
+    """Put a node on an enabled link. A product node also gets a second factor."""
+    rules, links = nursery.rules, child.links
+    candidates = 0
+    for place in range(child.size.links):
+        candidates += links[place].enabled and not links[place].shaping
+    if candidates == 0 or child.size.nodes >= rules.max_nodes:
+        return False
+    old = links[_pick(rng, child.size.links)]
+    while old.shaping or not old.enabled:
+        old = links[_pick(rng, child.size.links)]
+    if rules.halve_split:
+        old.weight, old.born = old.weight / 2, rules.generation
+    else:
+        old.enabled = False
+    key, weight = old.key, float(np.float64(old.weight))
+    node_id = _mark_node(nursery, _NOT_A_SPLIT if kind == PRODUCT else key)
+    insert_node(child, node_id, kind)
+    insert_link(child, link_key(source_of(key), node_id), 1.0, rules.generation)
+    out_weight = weight / 2 if rules.halve_split else weight
+    insert_link(child, link_key(node_id, target_of(key)), out_weight, rules.generation)
+    while kind == PRODUCT:
+        factor = link_key(_any_source(child, rng), node_id)
+        if not has_link(child, factor) and not makes_cycle(child, factor, nursery.visits):
+            insert_link(child, factor, 1.0, rules.generation)
+            break
+    return True
+
+
+@routine
+def add_basis_node(child: Child, nursery: Nursery, rng: Generator) -> bool:
+    """Add a radial or wavelet node that reads all the features and feeds one output."""
+    rules = nursery.rules
+    if child.size.nodes >= rules.max_nodes:
+        return False
+    node_id = _mark_node(nursery, np.int64(_NOT_A_SPLIT))
+    node = child.nodes[insert_node(child, node_id, rules.special)]
+    node.width = rules.first_width * np.exp(np.log(2.0) * (2 * rng.random() - 1))
+    # A centre lies anywhere in the substrate. A wave starts at up to one period across it.
+    reach = 0.5 if rules.special == WAVELET else 1.0
+    node.bias, node.across = reach * (2 * rng.random() - 1), reach * (2 * rng.random() - 1)
+    for feature in range(rules.features):
+        weight = reach * (2 * rng.random() - 1)
+        link = child.links[insert_link(child, link_key(feature, node_id), weight, rules.generation)]
+        link.across, link.shaping = reach * (2 * rng.random() - 1), True
+    output = child.nodes[_pick(rng, rules.outputs)].id
+    insert_link(child, link_key(node_id, output), _new_weight(rules, rng), rules.generation)
+    return True
+
+
+@routine
+def add_link(child: Child, nursery: Nursery, rng: Generator) -> bool:
+    """Add one of the missing links that close no cycle, each as likely as any other."""
+    rules = nursery.rules
+    basis_nodes = 0
+    for place in range(child.size.nodes):
+        basis_nodes += is_basis(child.nodes[place].kind)
+    targets, roots = child.size.nodes - basis_nodes, child.nodes[0].id + basis_nodes
+    # An acyclic graph with fewer links than this always has room for one more.
+    most = basis_nodes * rules.features + roots * targets + targets * (targets - 1) // 2
+    while child.size.links < most:
+        target = child.nodes[_pick(rng, child.size.nodes)]
+        key = link_key(_any_source(child, rng), target.id)
+        if is_basis(target.kind) or has_link(child, key) or makes_cycle(child, key, nursery.visits):
+            continue
+        insert_link(child, key, _new_weight(rules, rng), rules.generation)
+        return True
+    return False
+
+
+@harness.inline
+def _reshape(value: Any, rules: Any, rng: Generator) -> Any:
+    return clip(value + rules.shape_step * rng.standard_normal(), _SHAPE_LIMIT)
+
+
+@routine
+def change_links(child: Child, rules: Any, rng: Generator) -> None:
+    redraw, limit = rules.redraw_weight, rules.weight_limit
+    redraw_scale, step = rules.redraw_scale, rules.weight_step
+    young = rules.generation - rules.young_link_age
+    perturb = redraw + (1 - redraw) * rules.perturb_weight
+    for link in child.links[: child.size.links]:
+        if link.shaping:
+            link.weight = _reshape(link.weight, rules, rng)
+            link.across = _reshape(link.across, rules, rng)
+            continue
+        # Working out every outcome is quicker than branching on chance.
+        chance, noise, weight = rng.random(), _sample(rng, rules.uniform_steps), link.weight
+        afresh = chance < redraw
+        changed = (not afresh) * weight + noise * (redraw_scale if afresh else step)
+        link.weight = clip(changed, limit) if (chance < perturb) | (link.born > young) else weight
+        if not link.enabled:
+            link.enabled = rng.random() < rules.enable_link
+
+
+@routine
+def change_nodes(child: Child, nursery: Nursery, rng: Generator) -> None:
+    rules = nursery.rules
+    for place in range(child.size.nodes):
+        node = child.nodes[place]
+        if is_basis(node.kind):
+            node.bias = _reshape(node.bias, rules, rng)
+            node.across = _reshape(node.across, rules, rng)
+            width = node.width * np.exp(rules.shape_step * rng.standard_normal())
+            node.width = min(max(width, 1 / _WIDTH_LIMIT), _WIDTH_LIMIT)
+        elif node.kind != PRODUCT:
+            if rules.node_bias and rng.random() < rules.perturb_bias:
+                node.bias = clip(node.bias + rules.bias_step * rng.standard_normal(), rules.bias_limit)
+            is_fixed = rules.fixed_outputs and place < rules.outputs
+            if not is_fixed and rng.random() < rules.change_activation:
+                node.kind = _any_activation(nursery, rng)
+
+
+@routine
+def mutate(child: Child, nursery: Nursery, rng: Generator) -> None:
+    """Change the structure, the values or both. Values change if a new structure is impossible."""
+    rules = nursery.rules
+    tried = done = 0
+    if rules.add_special > 0 and rng.random() < rules.add_special:
+        tried += 1
+        if is_basis(rules.special):
+            done += add_basis_node(child, nursery, rng)
+        else:
+            done += split_link(child, rules.special, nursery, rng)
+    if (rules.independent or not tried) and rng.random() < rules.add_node:
+        tried += 1
+        done += split_link(child, _any_activation(nursery, rng), nursery, rng)
+    if (rules.independent or not tried) and rng.random() < rules.add_link:
+        tried += 1
+        done += add_link(child, nursery, rng)
+    if done < tried or ((rules.independent or not tried) and rng.random() < rules.change_values):
+        change_links(child, rules, rng)
+        change_nodes(child, nursery, rng)

@@ -1,0 +1,99 @@
+"""Edits to a genome's graph that keep it sorted and free of cycles."""
+
+from typing import Any, NamedTuple
+
+import harness
+from harness import Array
+
+from .genes import link_key, routine, source_of, target_of
+
+
+class Child(NamedTuple):
+    """A genome in the making. Its arrays have room to spare; `size` counts the genes in use."""
+
+    nodes: Array
+    links: Array
+    size: Any
+
+
+@routine
+def find_link(child: Child, key: int) -> int:
+    """Where a link with this key is, or would go."""
+    low, high = 0, child.size.links
+    while low < high:
+        middle = (low + high) >> 1
+        if child.links[middle].key < key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@harness.inline
+def has_link(child: Child, key: int) -> Any:
+    place = find_link(child, key)
+    return place < child.size.links and child.links[place].key == key
+
+
+@routine
+def has_node(child: Child, node_id: Any) -> bool:
+    for place in range(child.size.nodes):  # noqa: SIM110 (Numba has no generator expressions)
+        if child.nodes[place].id == node_id:
+            return True
+    return False
+
+
+@routine
+def insert_link(child: Child, key: int, weight: float, born: int) -> int:
+    """Add an enabled, ordinary link and return its place."""
+    place = find_link(child, key)
+    for later in range(child.size.links, place, -1):
+        child.links[later] = child.links[later - 1]
+    child.size.links += 1
+    link = child.links[place]
+    link.key, link.weight, link.born = key, weight, born
+    link.across, link.enabled, link.shaping = 0, True, False
+    return place
+
+
+@routine
+def insert_node(child: Child, node_id: Any, kind: Any) -> int:
+    """Add a node with no bias and return its place."""
+    place: int = child.size.nodes
+    while place > 0 and child.nodes[place - 1].id > node_id:
+        child.nodes[place] = child.nodes[place - 1]
+        place -= 1
+    child.size.nodes += 1
+    node = child.nodes[place]
+    node.id, node.kind = node_id, kind
+    node.bias, node.across, node.width = 0, 0, 0
+    return place
+
+
+@routine
+def makes_cycle(child: Child, key: int, visits: Array) -> bool:
+    """Whether this link would close a cycle. Disabled links count, as they may be enabled again.
+
+    `visits` is working space, by node id.
+    """
+    source, target = source_of(key), target_of(key)
+    first_output = child.nodes[0].id
+    if source < first_output or source == target:
+        return bool(source == target)
+    for place in range(child.size.nodes):
+        visits[child.nodes[place].id].seen = False
+    pending = source
+    visits[source].below = -1
+    while pending >= 0:
+        node, pending = pending, visits[pending].below
+        for place in range(find_link(child, link_key(0, node)), child.size.links):
+            if target_of(child.links[place].key) != node:
+                break
+            ancestor = source_of(child.links[place].key)
+            if ancestor == target:
+                return True
+            if ancestor >= first_output and not visits[ancestor].seen:
+                visits[ancestor].seen = True
+                visits[ancestor].below = pending
+                pending = ancestor
+    return False
