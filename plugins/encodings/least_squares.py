@@ -1,4 +1,4 @@
-"""The linear baseline of van den Berg and Whiteson (2013), section 5."""
+"""The linear baseline of van den Berg and Whiteson (2013)."""
 
 from pathlib import Path
 

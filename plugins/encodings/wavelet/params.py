@@ -25,12 +25,14 @@ class WaveletParams(harness.Params):
         0.1, ge=0, le=1, description="The chance that a child gains a wavelet and nothing else."
     )
     perturb: float = Field(
-        0.3, ge=0, le=1, description="Otherwise, the chance that each wavelet is perturbed."
+        0.3, ge=0, le=1, description="In any other child, the chance that a wavelet is perturbed."
     )
     step: float = Field(
         0.1, ge=0, le=100, description="The standard deviation of a perturbation of a and b."
     )
-    shape_step: float = Field(0.1, ge=0, le=100, description="The same for alpha and sigma.")
+    shape_step: float = Field(
+        0.1, ge=0, le=100, description="The standard deviation for alpha and sigma."
+    )
     shape_drift: float = Field(
         0.0, ge=-100, le=100, description="The mean of a perturbation of alpha and sigma."
     )

@@ -40,7 +40,7 @@ _FLEET = np.dtype(
         ("weights", f32, (TOP, _SOURCES, _LANES)),
         ("sensed", f32, (SENSORS, _LANES)),
         ("top", f32, (TOP, _LANES)),
-        ("next_top", f32, (TOP, _LANES)),
+        ("summed", f32, (TOP, _LANES)),
         ("sensor_pixels", np.uint32, (SENSORS, _LANES)),
         ("pixel", np.uint32, (_LANES,)),
         *[
@@ -115,11 +115,11 @@ def _think(fleet: Any, recurrent: bool) -> None:
                     seen += fleet.weights[node, _FIRST_SENSOR + k, lane] * fleet.sensed[k, lane]
                 for k in range(TOP):
                     remembered += fleet.weights[node, _FIRST_TOP + k, lane] * fleet.top[k, lane]
-                fleet.next_top[node, lane] = seen + remembered
+                fleet.summed[node, lane] = seen + remembered
     for node in range(TOP):
         if recurrent or node in (_LEFT, _RIGHT):
             for lane in range(_LANES):
-                fleet.top[node, lane] = approx.tanh(fleet.next_top[node, lane])
+                fleet.top[node, lane] = approx.tanh(fleet.summed[node, lane])
 
 
 @harness.inline

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from harness import Array
 
 MAX_WEIGHTS = 4096**2
 _MAX_BYTES = 32 * MAX_WEIGHTS
+# NumPy's comments and Excel's separator line. The space tells a comment from #DIV/0!.
+_NOTE = re.compile(r"^(# .*|sep=.)$", re.MULTILINE)
 
 
 def read_matrix(path: Path) -> Array:
@@ -37,7 +40,7 @@ def _read_npy(path: Path) -> Array:
 
 def _read_csv(path: Path) -> Array:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = _NOTE.sub("", path.read_text(encoding="utf-8-sig"))
         delimiter = next((mark for mark in ";\t" if mark in text), ",")
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         lines = {line: cells for line, cells in enumerate(map(_trimmed, reader), 1) if cells}
