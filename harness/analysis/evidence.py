@@ -1,0 +1,101 @@
+"""The tables of claims: each verdict, and the figures behind it."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from harness.suite.claims import Claim
+from harness.suite.manifest import Experiment
+
+from .samples import Samples
+from .verdicts import Comparison, Finding, judge
+from .wording import count, interval, number
+
+_FIGURES = ["point", "seeds", "mean", "than_mean", "difference", "low", "high", "effect_size"]
+_CLAIM_COLUMNS = [
+    *("experiment", "claim", "verdict", "evidence", "method", "relation", "than", "margin"),
+    *("metric", *_FIGURES, "p", "p_holm", "unbiased_verdict", "unbiased_evidence"),
+]
+
+
+def claim_tables(experiments: list[Samples]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each claim; and a row for each claim and point, under the claim's index."""
+    claims: list[dict[str, Any]] = []
+    points, index = [], []
+    for samples in experiments:
+        experiment = samples.experiment
+        twins = judge([_unbiased(claim, experiment) for claim in experiment.claims], samples)
+        for finding, twin in zip(judge(experiment.claims, samples), twins, strict=True):
+            name = {"experiment": experiment.name, "claim": finding.claim.text}
+            points += [name | each._asdict() for each in finding.comparisons]
+            index += [len(claims)] * len(finding.comparisons)
+            claims.append(name | _row(finding, twin, experiment))
+    return (
+        pd.DataFrame(claims, columns=_CLAIM_COLUMNS),
+        pd.DataFrame(points, index=index, columns=["experiment", "claim", *Comparison._fields]),
+    )
+
+
+def _unbiased(claim: Claim, experiment: Experiment) -> Claim:
+    flatters = claim.metric == f"train/{experiment.score.name}"
+    return claim.model_copy(update={"metric": None}) if flatters else claim
+
+
+def _row(finding: Finding, twin: Finding, experiment: Experiment) -> dict[str, Any]:
+    claim, weakest = finding.claim, _weakest(finding)
+    has_twin = twin.claim != claim
+    return {
+        **(weakest._asdict() if weakest else {"point": "", "seeds": 0}),
+        **claim.model_dump(),
+        "metric": claim.metric or "score",
+        "verdict": finding.verdict,
+        "evidence": explain(finding, experiment),
+        "p": math.nan if finding.obstacle else finding.p,
+        "p_holm": math.nan if finding.obstacle else finding.p_holm,
+        "unbiased_verdict": twin.verdict if has_twin else "",
+        "unbiased_evidence": explain(twin, experiment) if has_twin else "",
+    }
+
+
+def _weakest(finding: Finding) -> Comparison | None:
+    """The point that is least favourable to the claim, of those with any data."""
+    measured = [each for each in finding.comparisons if each.seeds]
+    return min(measured, key=lambda each: (each.p_false, -each.p_true), default=None)
+
+
+def explain(finding: Finding, experiment: Experiment) -> str:
+    """A finding's evidence in a few sentences."""
+    sentences = [f"Not judged: {finding.obstacle}."] if finding.obstacle else []
+    if weakest := _weakest(finding):
+        place = f"At {weakest.point}, " if weakest.point else ""
+        if len(finding.comparisons) > 1:
+            place += f"the least favourable of {len(finding.comparisons)} points, "
+        sentences.append(place + _describe(finding.claim, weakest, experiment))
+    if not finding.obstacle:
+        sentences.append(f"Holm's p = {finding.p_holm:.2g}.")
+    lacking = sum(len(experiment.seeds) - each.seeds for each in finding.comparisons)
+    if weakest and lacking:
+        sentences.append(f"It lacks {count(lacking, 'pair')} of results.")
+    if finding.left_out:
+        sentences.append(f"Left out as exact: {', '.join(finding.left_out)}.")
+    return " ".join(sentences)
+
+
+def _describe(claim: Claim, found: Comparison, experiment: Experiment) -> str:
+    metric = claim.metric or f"tested {experiment.score.name}"
+    rival = f" for {claim.than}" if isinstance(claim.than, str) else ""
+    margin = claim.margin if isinstance(claim.margin, str) else f"{claim.margin:g}"
+    details = [f"margin {margin}", count(found.seeds, "seed")]
+    if math.isfinite(found.effect_size):
+        details.insert(0, f"95% interval {interval(found.low, found.high)}")
+        details.append(f"d = {number(found.effect_size)}")
+    elif found.seeds > 1:
+        details.insert(0, "the same on every seed")
+    ratio = ""
+    if isinstance(claim.margin, str) and found.than_mean:
+        ratio = f" a ratio of {number(found.mean / found.than_mean)},"
+    return (
+        f"{metric} is {number(found.mean)} for {claim.method} against {number(found.than_mean)}"
+        f"{rival}:{ratio} a difference of {number(found.difference)} ({'; '.join(details)})."
+    )

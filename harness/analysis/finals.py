@@ -1,0 +1,157 @@
+"""The figures of final values: sweeps, each seed's score, sizes, costs and ranks."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from harness.api.arrays import Array
+
+from .canvas import Drawing, Look, panels, short, text_width
+from .marks import dots, fit_scale, jitter, line_with_band, mean_with_bar, reference_lines
+from .samples import Samples
+from .stats import Band, band
+from .wording import score_name
+
+_COSTS = {
+    "genome/parameters": "genome parameters",
+    "genome/hidden_nodes": "hidden nodes",
+    "cpu_seconds": "CPU seconds",
+}
+_MOST_TICKS = 16
+
+
+class _Axis(NamedTuple):
+    """Where a sweep's points lie: at their values if one number varies, else side by side."""
+
+    places: Array
+    name: str
+    ticks: list[str]
+    numeric: bool
+
+    def dodged(self, method: int, methods: int, offsets: Array | float = 0.0) -> Array:
+        """`(points, offsets)`: a method's own lane beside each point."""
+        lane = 0.8 * np.diff(np.sort(self.places)).min() / methods
+        return np.asarray(self.places[:, None] + lane * (method - (methods - 1) / 2 + offsets))
+
+
+def draw_finals(samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
+    if len(samples.points) == 1:
+        yield _draw_strips(samples, looks)
+        return
+    axis = _sweep_axis(samples)
+    yield _draw_sweep(samples, looks, axis)
+    yield _draw_sweep_seeds(samples, looks, axis)
+    yield _draw_sweep_costs(samples, looks, axis)
+
+
+def draw_ranking(ranking: pd.DataFrame, looks: dict[str, Look]) -> Drawing:
+    methods = list(ranking["method"])
+    figure, (axes,) = _rows_of_methods(methods, 1, width=5.0)
+    for row, figures in enumerate(ranking[["mean_rank", "low", "high"]].to_numpy(float)):
+        mean_with_bar(axes, np.array([row]), Band(*figures[:, None]), looks[methods[row]], False)
+    axes.set(xlabel="mean rank (1 is best)", xlim=(0.5, len(methods) + 0.5))
+    axes.locator_params("x", integer=True, nbins=12, min_n_ticks=1)
+    return Drawing("ranking", figure, "Each method's mean rank, with its 95% interval.")
+
+
+def _costs(samples: Samples) -> dict[str, Array]:
+    return {name: samples.metrics[key] for key, name in _COSTS.items() if key in samples.metrics}
+
+
+def _rows_of_methods(methods: list[str], count: int, width: float) -> tuple[Figure, list[Axes]]:
+    height = max(1.1, 0.27 * len(methods))
+    left = text_width(methods) + 0.2
+    figure, grid = panels(count, count, height, width=width, left=left, gap=0.25)
+    for axes in grid:
+        axes.set(ylim=(len(methods) - 0.5, -0.5), yticks=[])
+        for row in range(0, len(methods), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="0.96", linewidth=0, zorder=0)
+    grid[0].set_yticks(range(len(methods)), [short(method) for method in methods])
+    return figure, grid
+
+
+def _draw_strips(samples: Samples, looks: dict[str, Look]) -> Drawing:
+    shown = [(f"tested {samples.experiment.score.name}", samples.scores), *_costs(samples).items()]
+    figure, grid = _rows_of_methods(samples.methods, len(shown), width=7.0)
+    for axes, (name, values) in zip(grid, shown, strict=True):
+        for row, look in enumerate(looks.values()):
+            seeds = values[row, 0]
+            dots(axes, seeds, row + 0.7 * jitter(len(seeds)), look)
+            mean_with_bar(axes, np.array([row]), band(seeds[:, None]), look, upright=False)
+        axes.set_xlabel(short(name))
+        if axes is not grid[0]:
+            fit_scale(axes, values, upright=False)
+    grid[0].locator_params("x", nbins=3)
+    reference_lines(grid[0], samples.experiment, samples.points, upright=True)
+    caption = "Each seed's final score, genome size and cost, with the mean and its 95% interval."
+    return Drawing("seeds", figure, caption)
+
+
+def _sweep_axis(samples: Samples) -> _Axis:
+    points = samples.experiment.points
+    for parameter in samples.numeric_parameters():
+        values = [point.values[parameter] for point in points]
+        if len(set(values)) == len(points):
+            return _Axis(np.array(values, float), parameter, [f"{v:g}" for v in values], True)
+    ticks = [", ".join(map(str, point.values.values())) for point in points]
+    return _Axis(np.arange(len(points), dtype=float), ", ".join(points[0].values), ticks, False)
+
+
+def _sweep_panels(
+    axis: _Axis, looks: dict[str, Look], names: list[str], height: float, width: float
+) -> tuple[Figure, list[Axes]]:
+    every = -(-len(axis.ticks) // _MOST_TICKS)
+    ticks = [short(tick) for tick in axis.ticks[::every]]
+    crowded = text_width(ticks) * len(ticks) > 0.7 * width / len(names)
+    turned = crowded and not axis.numeric
+    below = 0.45 + turned * text_width(ticks)
+    figure, grid = panels(len(names), len(names), height, legend=looks, width=width, below=below)
+    for axes, name in zip(grid, names, strict=True):
+        axes.set(xlabel=short(axis.name), ylabel=short(name))
+        if not axis.numeric or (not crowded and np.ptp(np.diff(np.sort(axis.places))) < 1e-9):
+            axes.set_xticks(axis.places[::every], ticks, rotation=90 * turned)
+        else:
+            axes.locator_params("x", steps=[1, 2, 5, 10])
+    return figure, grid
+
+
+def _draw_means(axes: Axes, axis: _Axis, values: Array, looks: dict[str, Look]) -> None:
+    order = np.argsort(axis.places)
+    for index, look in enumerate(looks.values()):
+        means = band(values[index, order].T)
+        if axis.numeric:
+            line_with_band(axes, axis.places[order], means, look, len(looks))
+        else:
+            mean_with_bar(axes, axis.dodged(index, len(looks)).ravel(), means, look, upright=True)
+
+
+def _draw_sweep(samples: Samples, looks: dict[str, Look], axis: _Axis) -> Drawing:
+    figure, (axes,) = _sweep_panels(axis, looks, [score_name(samples.experiment)], 2.8, 5.4)
+    _draw_means(axes, axis, samples.scores, looks)
+    reference_lines(axes, samples.experiment, samples.points, upright=False)
+    return Drawing(
+        "sweep", figure, "The final answers' tested score: the mean and its 95% interval."
+    )
+
+
+def _draw_sweep_seeds(samples: Samples, looks: dict[str, Look], axis: _Axis) -> Drawing:
+    figure, (axes,) = _sweep_panels(axis, looks, [score_name(samples.experiment)], 2.5, 7.0)
+    offsets = 0.7 * jitter(len(samples.experiment.seeds))
+    for index, look in enumerate(looks.values()):
+        dots(axes, axis.dodged(index, len(looks), offsets), samples.scores[index], look)
+    reference_lines(axes, samples.experiment, samples.points, upright=False)
+    return Drawing("seeds", figure, "Each seed's final score, with the methods side by side.")
+
+
+def _draw_sweep_costs(samples: Samples, looks: dict[str, Look], axis: _Axis) -> Drawing:
+    costs = _costs(samples)
+    figure, grid = _sweep_panels(axis, looks, list(costs), 1.7, 7.0)
+    for axes, values in zip(grid, costs.values(), strict=True):
+        _draw_means(axes, axis, values, looks)
+        fit_scale(axes, values, upright=True)
+    caption = "The final genome's size and a run's cost: the mean and its 95% interval."
+    return Drawing("costs", figure, caption)

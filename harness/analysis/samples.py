@@ -1,0 +1,90 @@
+"""An experiment's final values, lined up by seed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from harness.api.arrays import Array
+from harness.store.results import RUN_COLUMNS, Results
+from harness.suite.claims import is_number
+from harness.suite.manifest import Experiment
+
+
+@dataclass(frozen=True)
+class Samples:
+    experiment: Experiment
+
+    metrics: dict[str, Array]
+    """Each `(methods, points, seeds)`; NaN where a run has not finished or has no finite value."""
+
+    status: Array
+    """In the same shape: "finished", "failed" or empty."""
+
+    run_ids: Array
+
+    @property
+    def methods(self) -> list[str]:
+        return [method.label for method in self.experiment.methods]
+
+    @property
+    def points(self) -> list[str]:
+        return [point.label for point in self.experiment.points]
+
+    @property
+    def scores(self) -> Array:
+        return self.metrics["score"]
+
+    @property
+    def costs(self) -> Array:
+        """The scores, signed so that less is better."""
+        return self.scores if self.experiment.score.minimize else -self.scores
+
+    def of(self, metric: str, method: str, point: str) -> Array:
+        """A value for each seed."""
+        return np.asarray(
+            self.metrics[metric][self.methods.index(method), self.points.index(point)]
+        )
+
+    def numeric_parameters(self) -> list[str]:
+        """The swept parameters that take several values, all of them numbers."""
+        points = self.experiment.points
+        swept = {key: [point.values[key] for point in points] for key in points[0].values}
+        return [
+            key
+            for key, values in swept.items()
+            if all(map(is_number, values)) and len(set(values)) > 1
+        ]
+
+    def fullest_points(self) -> list[int]:
+        """The points at which the most methods have a score; none if no method has."""
+        methods = np.isfinite(self.scores).any(axis=2).sum(axis=0)
+        return [int(point) for point in np.flatnonzero(methods == max(methods.max(), 1))]
+
+
+def gather(results: Results) -> list[Samples]:
+    runs = results.runs
+    return [
+        _line_up(experiment, runs[runs["experiment"] == experiment.name])
+        for experiment in results.manifest.experiments
+    ]
+
+
+def _line_up(experiment: Experiment, runs: pd.DataFrame) -> Samples:
+    axes: list[list[str] | list[int]] = [
+        [method.label for method in experiment.methods],
+        [point.label for point in experiment.points],
+        experiment.seeds,
+    ]
+    shape = [len(axis) for axis in axes]
+    grid = runs.set_index(["method", "point", "seed"]).reindex(pd.MultiIndex.from_product(axes))
+    status = grid["status"].to_numpy(object, na_value="").reshape(shape)
+
+    always = ["score", "evaluations", "cpu_seconds", "invalid"]
+    metrics = {}
+    for name in always + [column for column in grid if column not in RUN_COLUMNS]:
+        values = grid[name].to_numpy(float, na_value=np.nan).reshape(shape)
+        known = np.isfinite(values) & (status == "finished")
+        if name in always or known.any():
+            metrics[str(name)] = np.where(known, values, np.nan)
+    return Samples(experiment, metrics, status, grid["run_id"].to_numpy(object).reshape(shape))
