@@ -1,3 +1,4 @@
+from .analysis import Report as Report
 from .api import approx as approx
 from .api.arrays import Array as Array
 from .api.arrays import as_float32 as as_float32
@@ -5,6 +6,7 @@ from .api.encoding import Encoding as Encoding
 from .api.encoding import Genome as Genome
 from .api.encoding import Setup as Setup
 from .api.errors import BadInput as BadInput
+from .api.errors import Stopped as Stopped
 from .api.errors import Unsupported as Unsupported
 from .api.expression import express as express
 from .api.hooks import hookimpl as hookimpl
@@ -19,5 +21,9 @@ from .api.task import Metrics as Metrics
 from .api.task import Score as Score
 from .api.task import Task as Task
 from .api.vector import VectorEncoding as VectorEncoding
+from .commands.report import report as report
+from .commands.run import run as run
 from .factories import make_encoding as make_encoding
 from .factories import make_task as make_task
+from .store.champion import Champion as Champion
+from .store.champion import load_champion as load_champion

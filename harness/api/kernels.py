@@ -1,6 +1,6 @@
 """Numba's `njit`, with a disk cache that is safe across files and processes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
@@ -20,7 +20,8 @@ _caches: dict[str, "_Cache"] = {}
 
 @cache
 def _stamp(module: str, file: str) -> str:
-    return digest_files({Path(file), *find_sources([module]).files.values(), *_INLINED})[:12]
+    sources = find_sources([module], packages=[module.partition(".")[0]])
+    return digest_files({Path(file), *sources.files.values(), *_INLINED})[:12]
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -71,7 +72,7 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**_DEFAULTS | options)(function))
 
 
-def need_compiling(modules: Iterable[str]) -> bool:
-    """Whether these modules have kernels, of which none is in the cache."""
-    markers = [_caches[module].marker for module in modules if module in _caches]
+def need_compiling(modules: tuple[str, ...]) -> bool:
+    """Whether these modules and their submodules have kernels, of which none is in the cache."""
+    markers = [cache.marker for module, cache in _caches.items() if module.startswith(modules)]
     return bool(markers) and not any(marker.exists() for marker in markers)

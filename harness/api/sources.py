@@ -6,7 +6,7 @@ import importlib.util
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.machinery import PathFinder
@@ -30,10 +30,12 @@ def digest_files(paths: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()
 
 
-def find_sources(modules: Iterable[str]) -> Sources:
-    """The modules and all that they import, at any depth, short of libraries and the harness."""
+def find_sources(modules: Iterable[str], packages: Collection[str]) -> Sources:
+    """The modules and all that they import, at any depth, short of libraries and the harness.
+
+    Whatever is installed counts as a library, except for the given top-level packages.
+    """
     pending = list(modules)
-    own = {name.partition(".")[0] for name in pending} - {"harness"}
     sources = Sources()
     while pending:
         name = pending.pop()
@@ -43,11 +45,13 @@ def find_sources(modules: Iterable[str]) -> Sources:
         path, _ = _locate(name)
         if path is None:
             continue
-        if top in own or not is_installed(path):
+        if top in packages or not is_installed(path):
             sources.files[name] = path
             if path.suffix == ".py":
                 package = name if path.stem == "__init__" else name.rpartition(".")[0]
                 pending += _imports(path.read_bytes(), package)
+            # Importing a module runs its package's `__init__` too.
+            pending += name.rpartition(".")[:1] if "." in name else []
         elif top not in sys.stdlib_module_names:
             sources.libraries.add(top)
     return sources

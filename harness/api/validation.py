@@ -11,14 +11,24 @@ from .errors import BadInput, suggest
 Table = TypeVar("Table", bound=pydantic.BaseModel)
 
 
-def validate(model: type[Table], given: Any, where: str, folder: Path | None = None) -> Table:
-    """Build a model or raise `BadInput`. Messages add their key to `where`, as in `where.key`."""
+def validate(
+    model: type[Table],
+    given: Any,
+    where: str,
+    folder: Path | None = None,
+    places: Mapping[str, str] | None = None,
+) -> Table:
+    """Build a model or raise `BadInput`, whose lines begin `where.key:`.
+
+    Paths are relative to `folder`. `places` replaces `where` for keys that were given elsewhere.
+    """
     try:
         return model.model_validate(given, context={"folder": folder or Path.cwd()})
     except pydantic.ValidationError as error:
         problems: dict[str, str] = {}
         for problem in error.errors(include_url=False):
-            key = where + "".join(_real_keys(problem, given))
+            place = (places or {}).get(str(next(iter(problem["loc"]), "")), where)
+            key = place + "".join(_real_keys(problem, given))
             # A union reports once for each of its members; a validator's own words are the best.
             if key not in problems or problem["type"] == "value_error":
                 problems[key] = _explain(problem, model)

@@ -1,5 +1,5 @@
-"""Finds encodings and tasks, and identifies their code."""
+"""Finds encodings and tasks, identifies their code, and packs it for workers."""
 
-from .discovery import Plugin, Registry
+from .discovery import Plugin, Registry, Source
 
-__all__ = ["Plugin", "Registry"]
+__all__ = ["Plugin", "Registry", "Source"]

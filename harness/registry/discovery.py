@@ -111,8 +111,8 @@ class Registry:
             raise BadInput(f"{origin}: hooks take no arguments: {error}") from error
         callers = self._manager.get_hookcallers(module) or []
         if not callers:
-            raise BadInput(
-                f"{origin} registers nothing; put @harness.hookimpl on a function named "
+            self.failures.append(
+                f"plugin {origin} registers nothing; put @harness.hookimpl on a function named "
                 f"{' or '.join(HOOKS)} that returns {{name: class}}"
             )
         for caller in callers:

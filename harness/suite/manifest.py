@@ -9,6 +9,10 @@ from harness.api.task import Score
 from .claims import Claim
 
 
+def title_of(suite: str, profile: str | None) -> str:
+    return f"{suite}@{profile}" if profile else suite
+
+
 class _Record(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -76,4 +80,4 @@ class Manifest(_Record):
 
     @property
     def title(self) -> str:
-        return f"{self.suite}@{self.profile}" if self.profile else self.suite
+        return title_of(self.suite, self.profile)

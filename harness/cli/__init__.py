@@ -1,0 +1,43 @@
+"""The `harness` command. Each module is one subcommand, and imports its work when it is called."""
+
+import signal
+import sys
+from typing import NoReturn
+
+import typer
+
+from harness.api.errors import BadInput, Stopped
+
+from . import listing, report, run, ui
+from .options import CARRY_ON
+
+app = typer.Typer(
+    help="A benchmark for indirect encodings in neuroevolution.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run.run)
+app.command()(report.report)
+app.command()(ui.ui)
+app.command("list")(listing.list_all)
+
+
+def main() -> None:
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, signal.SIGTERM)
+        # Under nohup, a hang-up is meant to be ignored.
+        if name != "SIGHUP" or signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    try:
+        app()
+    except BadInput as error:
+        _leave(2, f"error: {error}")
+    except Stopped as error:
+        _leave(1, f"stopped: {error}\n{CARRY_ON}")
+
+
+def _leave(status: int, message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,22 @@
+"""Arguments and words that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+CARRY_ON = "Finished work is kept, and the same command carries on."
+
+Suite = Annotated[str, Argument(metavar="SUITE", help="A TOML file, or a shipped suite's name.")]
+Profile = Annotated[str | None, Option(metavar="NAME", help="Such as quick or paper.")]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE", help="A Python file that registers plugins. Repeatable."),
+]
+TrackingUri = Annotated[
+    str | None,
+    Option(metavar="URI", help="The store. By default MLFLOW_TRACKING_URI, or else ./mlflow.db."),
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="Where the report goes. By default results/SUITE.")
+]

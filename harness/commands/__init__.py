@@ -1,0 +1,1 @@
+"""What each command does, for Python callers and for the command line alike."""

@@ -1,0 +1,89 @@
+"""`harness report`, and the end of `harness run`."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from rich.console import Console
+
+from harness.analysis import Report, mean_curves, print_report, write_report
+from harness.api.arrays import Array
+from harness.store.index import Index
+from harness.store.location import Location
+from harness.store.manifests import latest_manifest
+from harness.store.reading import read_results
+from harness.store.results import Results
+from harness.store.summaries import Summary, replace_summaries
+from harness.store.tracking import open_store
+from harness.suite.loading import SuiteSource, suite_name
+from harness.suite.manifest import Experiment
+
+from .output import make_console
+from .preparing import output_folder
+
+
+def report(
+    suite: SuiteSource,
+    *,
+    profile: str | None = None,
+    tracking_uri: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    quiet: bool = False,
+) -> Report:
+    """Write a suite's outputs again from its latest manifest. It runs nothing."""
+    with open_store(Location.find(tracking_uri).existing()) as store:
+        index = Index(store)
+        manifest = latest_manifest(index, suite_name(suite), profile)
+        folder = output_folder(out, manifest.title)
+        return publish(index, read_results(index, manifest), folder, make_console(quiet))
+
+
+def publish(index: Index, results: Results, folder: Path, console: Console) -> Report:
+    """Write the report, log it with the summaries, and print it."""
+    store, manifest = index.store, results.manifest
+    with store.locks.store:
+        written = write_report(results, folder)
+        for experiment in manifest.experiments:
+            summaries = list(_summaries(results, written, experiment))
+            replace_summaries(index, manifest.title, experiment, summaries)
+    print_report(written, console)
+    console.print(f"\nReport: {folder / 'report.html'}")
+    location = store.location
+    where = "" if location == Location.find() else f" --tracking-uri {shlex.quote(str(location))}"
+    console.print(f"Compare the curves in MLflow: harness ui{where}")
+    return written
+
+
+def _summaries(results: Results, written: Report, experiment: Experiment) -> Iterator[Summary]:
+    runs = results.runs
+    runs = runs[(runs["experiment"] == experiment.name) & (runs["status"] == "finished")]
+    cells = dict(iter(runs[["method", "point", "seed", "run_id"]].groupby(["method", "point"])))
+    rows = written.summary[written.summary["experiment"] == experiment.name]
+    rows_by_cell = {(row["method"], row["point"]): row for row in rows.to_dict("records")}
+    shared = ("report.html", "summary.csv", "claims.csv", "runs.csv", "tables.tex")
+    files = {
+        path.relative_to(written.folder).as_posix(): path
+        for path in (*(written.folder / name for name in shared), *written.figures[experiment.name])
+    }
+    for method in experiment.methods:
+        points = [point for point in experiment.points if (method.label, point.label) in cells]
+        for point in points:
+            cell, row = cells[method.label, point.label], rows_by_cell[method.label, point.label]
+            run_ids = dict(zip(cell["seed"].tolist(), cell["run_id"].tolist(), strict=True))
+            statistics = {"score": row["mean"], "score_low": row["low"], "score_high": row["high"]}
+            statistics |= {name: row[name] for name in ("seeds", "missing", "cpu_seconds")}
+            curves = partial(_curves, results, experiment, list(run_ids.values()))
+            # A copy of the report for each point of a long sweep would take hundreds of megabytes.
+            own_files = files if point is points[0] else {}
+            yield Summary(method, point, run_ids, statistics, curves, own_files)
+
+
+def _curves(results: Results, experiment: Experiment, run_ids: list[str]) -> dict[str, Array]:
+    bands = mean_curves(results.curves(run_ids, experiment.generations))
+    curves = {name: band.mean for name, band in bands.items()}
+    for name in (f"{kind}/{experiment.score.name}" for kind in ("train", "test")):
+        if name in bands:
+            curves |= {f"{name}/low": bands[name].low, f"{name}/high": bands[name].high}
+    return curves

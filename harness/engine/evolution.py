@@ -1,0 +1,157 @@
+"""One run's loop: ask, evaluate, tell."""
+
+import json
+import math
+import pickle
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.api.arrays import Array
+from harness.api.encoding import Encoding, Genome
+from harness.api.randomness import Stream
+from harness.api.task import Task
+
+from .clock import Clock
+from .records import Answer
+from .scoring import ContractError, Scorer, check_batch, check_metrics, screen
+
+
+@dataclass
+class Champion:
+    fitness: float
+    weights: Array
+    genome: bytes
+    """Pickled at once, because the encoding may go on to change what it exported."""
+    metrics: dict[str, float]
+
+
+def prepare(network: Any, task: Task, clip: bool, source: str) -> Array:
+    """One network as the task would have met it in a batch."""
+    batch = check_batch(np.reshape(network, (1, -1)), task.substrate.size, source)
+    weights, finite = screen(batch, task.substrate.max_weight if clip else math.inf)
+    if finite is not None:
+        raise ContractError(f"{source} returned a NaN or infinite weight")
+    return weights[0]  # type: ignore[no-any-return]
+
+
+def measure(task: Task, weights: Array, seed: int) -> dict[str, float]:
+    """One network's test metrics. Every network of a seed meets the same test."""
+    metrics = task.test(weights[None], Stream.TEST.rng(seed))
+    checked = check_metrics(metrics, 1, [task.score.name], "test")
+    return {name: float(values[0]) for name, values in checked.items()}
+
+
+class Evolution:
+    """A run's whole state between two batches. The task is no part of it, and is passed in."""
+
+    def __init__(self, encoding: Encoding, population: int, generations: int, seed: int) -> None:
+        self.encoding = encoding
+        self.population = population
+        self.budget = population * generations
+        self.seed = seed
+        self.clock = Clock()
+        self.evaluations = self.invalid = self.generation = 0
+        self.has_ended = False
+        self._scorer = Scorer(Stream.TRIALS.rng(seed))
+        self._champion: Champion | None = None
+        self._tested: tuple[Array, dict[str, float]] | None = None
+        self._start_generation()
+
+    def step(self, task: Task) -> list[dict[str, float]]:
+        """One batch. Returns the metrics of each generation that it completes."""
+        asked = check_batch(self.encoding.ask(), task.substrate.size)
+        if not len(asked):
+            self.has_ended = True
+            return [self._end_generation(task)] if self.evaluations % self.population else []
+        limit = math.inf if self.encoding.uses_target else task.substrate.max_weight
+        weights, finite = screen(asked[: self.budget - self.evaluations], limit)
+        metrics = self._scorer.score(task, weights, finite)
+        invalid = np.isnan(metrics["fitness"])
+        fitness = np.where(invalid, -np.inf, metrics["fitness"])
+
+        rows, start = [], 0
+        while start < len(weights):
+            stop = min(len(weights), start + self.population - self.evaluations % self.population)
+            self._tally(fitness[start:stop], int(np.count_nonzero(invalid[start:stop])))
+            best = start + int(fitness[start:stop].argmax())
+            if fitness[best] > self._to_beat(task):
+                self._crown(best, weights, metrics)
+            if self.evaluations % self.population == 0:
+                rows.append(self._end_generation(task))
+            start = stop
+
+        self.has_ended = self.evaluations == self.budget
+        if len(weights) == len(asked):
+            self.encoding.tell(fitness)
+        return rows
+
+    def answer(self, task: Task) -> Answer:
+        if self._champion is None:
+            raise ContractError(
+                f"there is no champion: none of {self.evaluations} networks had finite weights "
+                "and a fitness above -inf"
+            )
+        weights, genome = self._champion.weights, pickle.loads(self._champion.genome)
+        if (recommended := self.encoding.recommend()) is not None:
+            weights = prepare(recommended, task, not self.encoding.uses_target, "recommend")
+            genome = self.encoding.export_recommended()
+        metrics = self._champion.metrics | self._test(task, weights)
+        score = metrics[f"test/{task.score.name}"]
+        if not math.isfinite(score):
+            raise ContractError(f"test gave the final network a {task.score.name} of {score}")
+        blocks = {block.name: block.shape for block in task.substrate.blocks}
+        return Answer(weights, blocks, genome_to_json(genome), score, metrics)
+
+    def _start_generation(self) -> None:
+        self._fitness_sum, self._scored, self._invalid_now = 0.0, 0, 0
+        self._crowned_now = False
+
+    def _tally(self, fitness: Array, invalid: int) -> None:
+        self.evaluations += len(fitness)
+        self.invalid += invalid
+        self._invalid_now += invalid
+        scored = fitness[fitness > -np.inf]
+        # Dividing first keeps a sum of huge values finite.
+        self._fitness_sum += float((scored / self.population).sum())
+        self._scored += len(scored)
+
+    def _to_beat(self, task: Task) -> float:
+        """A noisy score flatters, so there a champion reigns for its own generation only."""
+        if self._champion is None or not (task.deterministic or self._crowned_now):
+            return -math.inf
+        return self._champion.fitness
+
+    def _crown(self, index: int, weights: Array, metrics: dict[str, Array]) -> None:
+        own = {f"train/{name}": float(values[index]) for name, values in metrics.items()}
+        own |= {f"genome/{name}": float(v) for name, v in self.encoding.describe(index).items()}
+        genome = pickle.dumps(self.encoding.export(index))
+        self._champion = Champion(own["train/fitness"], weights[index].copy(), genome, own)
+        self._crowned_now = True
+
+    def _test(self, task: Task, weights: Array) -> dict[str, float]:
+        last = self._tested
+        if last is None or not (last[0] is weights or np.array_equal(last[0], weights)):
+            with self.clock.paused():
+                tested = measure(task, prepare(weights, task, False, "ask"), self.seed)
+            last = self._tested = weights, {f"test/{name}": v for name, v in tested.items()}
+        return last[1]
+
+    def _end_generation(self, task: Task) -> dict[str, float]:
+        mean = self._fitness_sum * (self.population / self._scored) if self._scored else math.nan
+        row = {"population/mean_fitness": mean, "population/invalid": self._invalid_now}
+        if self._champion is not None:
+            row |= self._champion.metrics | self._test(task, self._champion.weights)
+        self.generation += 1
+        self._start_generation()
+        return row
+
+
+def genome_to_json(genome: Genome | None) -> str:
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.ndarray | np.generic):
+            return value.tolist()
+        raise ContractError(f"export returned a {type(value).__name__}; expected plain JSON")
+
+    return json.dumps(genome, default=plain)

@@ -1,0 +1,63 @@
+"""The keys of a suite file, and the limits on it."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, StringConstraints
+
+from harness.api.params import Model
+
+from .claims import Claim
+
+MAX_FILE_BYTES = 1_000_000
+MAX_RUNS = 100_000
+MAX_WEIGHTS = 1_000_000_000
+"""Population × connections: one generation in float32 is then 4 GB."""
+
+Label = Annotated[str, StringConstraints(min_length=1, max_length=100)]
+Sweep = dict[str, Annotated[list[Any], Field(min_length=1)]]
+
+
+class PluginTable(Model):
+    """A plugin's name. Every other key is one of its parameters."""
+
+    model_config = ConfigDict(extra="allow")
+
+    plugin: str
+
+    @property
+    def params(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+
+class MethodTable(PluginTable):
+    task: dict[str, Any] = Field(default_factory=dict)
+    sweep: Sweep = Field(default_factory=dict)
+
+
+class SharedKeys(Model):
+    """Given at the top of a file, these hold for every experiment that does not set its own."""
+
+    log_every: int | None = Field(None, ge=1)
+    time_limit: float | None = Field(None, gt=0)
+
+
+class ExperimentTable(SharedKeys):
+    task: PluginTable
+    population: int = Field(ge=1, le=1_000_000)
+    generations: int = Field(ge=1, le=1_000_000)
+    seeds: int = Field(ge=1)
+    first_seed: int = Field(0, ge=0, le=2**53)
+    methods: dict[Label, MethodTable] = Field(default_factory=dict)
+    sweep: Sweep = Field(default_factory=dict)
+    transfer: Sweep = Field(default_factory=dict)
+    claims: list[Claim] = Field(default_factory=list)
+    description: str = ""
+    note: str = ""
+    family: str = ""
+    profiles: dict[Label, dict[str, Any]] = Field(default_factory=dict)
+
+
+class SuiteTable(SharedKeys):
+    description: str = ""
+    plugins: list[str] = Field(default_factory=list)
+    experiments: dict[Label, dict[str, Any]] = Field(min_length=1)
