@@ -54,6 +54,7 @@ def _breed(
     parents: Genomes, matings: Matings, children: Genomes, shared: Nursery, rng: Generator
 ) -> tuple[int, int]:
     """Fill `children`, and return how many nodes and links they have in all."""
+    # The rules come as an array of one record, so that their counters change in place.
     nursery = Nursery(shared.rules[0], shared.activations, shared.origins, shared.visits)
     nodes = links = 0
     for index in range(len(children.spans)):

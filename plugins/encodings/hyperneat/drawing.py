@@ -4,6 +4,7 @@ from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -13,7 +14,11 @@ import harness
 
 from .exchange import NODE_VALUES, count_inputs
 
-_POSITIVE, _NEGATIVE, _IDLE = "#0072B2", "#D55E00", "#BBBBBB"
+_LINES: dict[str, dict[str, Any]] = {
+    "positive": {"color": "#0072B2"},
+    "negative": {"color": "#D55E00"},
+    "disabled": {"color": "#999999", "linestyle": ":"},
+}
 _INPUT, _HIDDEN, _SPECIAL, _OUTPUT = "#EEEEEE", "#DCEBF7", "#D5F0E3", "#FCE9B8"
 _LARGEST_INCHES = 40
 
@@ -76,18 +81,16 @@ def draw_cppn(genome: harness.Genome, path: Path) -> None:
         box = {"boxstyle": "round,pad=0.4", "facecolor": colour, "edgecolor": "#555555"}
         axes.text(*places[node], text, ha="center", va="center", size=9, bbox=box, parse_math=False)
     for link in genome["links"]:
-        colour = _POSITIVE if link["weight"] >= 0 else _NEGATIVE
-        style = {"color": colour, "linewidth": 0.4 + 0.6 * min(abs(link["weight"]), 5)}
-        if not link["enabled"]:
-            style = {"color": _IDLE, "linewidth": 0.8, "linestyle": ":"}
+        meaning = "positive" if link["weight"] >= 0 else "negative"
+        style = _LINES[meaning] | {"linewidth": 0.4 + 0.6 * min(abs(link["weight"]), 5)}
         start, end = places[link["source"]], places[link["target"]]
         bend = 0.0 if end[0] - start[0] < 2 else 0.12 if start[1] + end[1] < 0 else -0.12
-        curve = {"arrowstyle": "-", "connectionstyle": f"arc3,rad={bend}", "alpha": 0.7}
-        axes.add_artist(FancyArrowPatch(start, end, **curve, **style))
+        curve = FancyArrowPatch(start, end, arrowstyle="-", connectionstyle=f"arc3,rad={bend}")
+        curve.set(alpha=0.7, **(style if link["enabled"] else _LINES["disabled"]))
+        axes.add_artist(curve)
 
-    keys = [("positive", _POSITIVE, "-"), ("negative", _NEGATIVE, "-"), ("disabled", _IDLE, ":")]
-    handles = [Line2D([], [], label=text, color=c, linestyle=line) for text, c, line in keys]
-    figure.legend(handles=handles, loc="lower center", ncols=len(keys), frameon=False)
+    handles = [Line2D([], [], label=meaning, **style) for meaning, style in _LINES.items()]
+    figure.legend(handles=handles, loc="lower center", ncols=len(handles), frameon=False)
     hidden = len(genome["nodes"]) - len(outputs)
     enabled = sum(link["enabled"] for link in genome["links"])
     figure.suptitle(f"CPPN, from left to right (hidden nodes: {hidden}, links: {enabled})")

@@ -18,13 +18,14 @@ from .params import Activation
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# The codes follow the order of the names.
 KINDS: tuple[str, ...] = (*get_args(Activation), "product", "rbf", "wavelet")
 (SIN, CLIP, LINEAR, GAUSS, SIGMOID, ABS, WIDE_CLIP, BELL, SIGNED_SIGMOID) = range(9)
 PRODUCT, RBF, WAVELET = range(9, len(KINDS))
 
 # `across` belongs to a wavelet's second axis, and `width` to basis (radial and wavelet) nodes.
 NODE = np.dtype([("id", "i4"), ("kind", "i4"), ("bias", "f4"), ("across", "f4"), ("width", "f4")])
-# A `shaping` link enters a basis node, and holds a part of its position or shape.
+# A `shaping` link holds a part of a basis node's position, or its amplitude. It takes small steps.
 LINK = np.dtype(
     [
         ("key", "i8"),

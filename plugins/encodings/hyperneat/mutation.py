@@ -112,7 +112,10 @@ def add_basis_node(child: Child, nursery: Nursery, rng: Generator) -> bool:
         link = child.links[insert_link(child, link_key(feature, node_id), weight, rules.generation)]
         link.across, link.shaping = reach * (2 * rng.random() - 1), True
     output = child.nodes[_pick(rng, rules.outputs)].id
-    insert_link(child, link_key(node_id, output), _new_weight(rules, rng), rules.generation)
+    # It starts faint, so that the child does about as well as its parents.
+    amplitude = rules.first_amplitude * rng.standard_normal()
+    place = insert_link(child, link_key(node_id, output), amplitude, rules.generation)
+    child.links[place].shaping = True
     return True
 
 
@@ -173,7 +176,9 @@ def change_nodes(child: Child, nursery: Nursery, rng: Generator) -> None:
             node.width = min(max(width, 1 / _WIDTH_LIMIT), _WIDTH_LIMIT)
         elif node.kind != PRODUCT:
             if rules.node_bias and rng.random() < rules.perturb_bias:
-                node.bias = clip(node.bias + rules.bias_step * rng.standard_normal(), rules.bias_limit)
+                node.bias = clip(
+                    node.bias + rules.bias_step * rng.standard_normal(), rules.bias_limit
+                )
             is_fixed = rules.fixed_outputs and place < rules.outputs
             if not is_fixed and rng.random() < rules.change_activation:
                 node.kind = _any_activation(nursery, rng)
@@ -184,6 +189,7 @@ def mutate(child: Child, nursery: Nursery, rng: Generator) -> None:
     """Change the structure, the values or both. Values change if a new structure is impossible."""
     rules = nursery.rules
     tried = done = 0
+    # No number is drawn without special nodes, so that they leave plain HyperNEAT's runs alone.
     if rules.add_special > 0 and rng.random() < rules.add_special:
         tried += 1
         if is_basis(rules.special):

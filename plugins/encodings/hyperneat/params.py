@@ -159,6 +159,7 @@ class BasisParams(SpecialParams):
     first_width: float = Field(
         0.7, ge=0.01, le=100, description="A new node's width, within a factor of 2."
     )
+    first_amplitude: float = _amount(0.1, "The sd of the weight from a new node to its output.")
     shape_step: float = Field(
-        0.1, ge=0, le=10, description="The sd of a step in its position, shape and log width."
+        0.1, ge=0, le=10, description="The sd of a step in its position, amplitude and log width."
     )

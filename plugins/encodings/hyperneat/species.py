@@ -78,9 +78,16 @@ def _merit(fitness: Array) -> Array:
 def _apportion(shares: Array, total: int) -> Array:
     """Whole numbers that sum to `total`, in proportion to `shares`, by largest remainder."""
     exact = shares / shares.sum() * total
-    counts = exact.astype(np.int64)
+    counts: Array = exact.astype(np.int64)
     counts[(counts - exact).argsort(kind="stable")[: total - counts.sum()]] += 1
     return counts
+
+
+def hold_tournaments(pools: Array, entrants: int, rng: Generator) -> Array:
+    """Two winners' ranks, `(2, n)`, from each of n pools of these sizes. Rank 0 is the best."""
+    # The least of these draws is distributed as the best rank among distinct entrants.
+    choices = np.maximum(pools - np.arange(entrants)[:, None, None], 1)
+    return np.asarray((rng.random((entrants, 2, len(pools))) * choices).min(axis=0), np.int64)
 
 
 class Species:
@@ -126,9 +133,7 @@ class Species:
         counts = self._count_children(fitness, sizes, leader)
 
         pools = np.rint(sizes * params.survival).repeat(counts)
-        # The least of these draws is distributed as the best rank among distinct entrants.
-        choices = np.maximum(pools - np.arange(params.tournament)[:, None, None], 1)
-        ranks = (rng.random((params.tournament, 2, total)) * choices).min(axis=0).astype(np.int64)
+        ranks = hold_tournaments(pools, params.tournament, rng)
 
         firsts, fertile = counts.cumsum() - counts, counts > 0
         keeps_best = fertile & (sizes > params.elitism_size)
