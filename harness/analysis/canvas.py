@@ -51,6 +51,7 @@ _AXIS_LABELS = 0.68
 _TITLE = 0.26
 _LETTER = 0.072
 _LEGEND_ROW = 0.18
+_LEGEND_KEY = 0.55
 
 _LONGEST_LABEL = 36
 _LARGEST = 1e300
@@ -121,21 +122,26 @@ def panels(
     right: float = 0.15,
     gap: float = _AXIS_LABELS,
     below: float = 0.45,
+    first_column: float = 1.0,
 ) -> tuple[Figure, list[Axes]]:
-    """A grid of axes, each `height` inches high, over a legend of methods."""
+    """A grid of axes, each `height` inches high, over a legend of methods.
+
+    The first column is `first_column` times as wide as the others.
+    """
     legend = legend or {}
-    legend_columns = max(1, int(width // (text_width([*legend, ""]) + 0.6)))
-    legend_rows = math.ceil(len(legend) / legend_columns)
+    entries = sorted((text_width([label]) + _LEGEND_KEY for label in legend), reverse=True)
+    legend_rows = math.ceil(len(legend) / max(1, (np.cumsum(entries) <= width).sum()))
     rows, row_height = math.ceil(count / columns), _TITLE + height + below
     total = rows * row_height + (legend_rows * _LEGEND_ROW + 0.1 if legend else 0)
     figure = Figure(figsize=(width, total))
 
-    step = (width - left - right + gap) / columns
+    shares = np.array([first_column] + [1.0] * (columns - 1))
+    widths = shares / shares.sum() * (width - left - right - gap * (columns - 1))
     axes = []
     for index in range(count):
         row, column = divmod(index, columns)
-        x, y = left + column * step, total - (row + 1) * row_height + below
-        axes.append(figure.add_axes((x / width, y / total, (step - gap) / width, height / total)))
+        x, y = left + widths[:column].sum() + column * gap, total - (row + 1) * row_height + below
+        axes.append(figure.add_axes((x / width, y / total, widths[column] / width, height / total)))
         axes[-1].locator_params(nbins=5)
     if legend:
         figure.legend(

@@ -1,5 +1,6 @@
 """The figures of final values: sweeps, each seed's score, sizes, costs and ranks."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,6 +33,9 @@ class _Axis(NamedTuple):
     ticks: list[str]
     numeric: bool
 
+    def side_by_side(self) -> "_Axis":
+        return self._replace(places=np.argsort(np.argsort(self.places)), numeric=False)
+
     def dodged(self, method: int, methods: int, offsets: Array | float = 0.0) -> Array:
         """`(points, offsets)`: a method's own lane beside each point."""
         lane = 0.8 * np.diff(np.sort(self.places)).min() / methods
@@ -44,7 +48,7 @@ def draw_finals(samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
         return
     axis = _sweep_axis(samples)
     yield _draw_sweep(samples, looks, axis)
-    yield _draw_sweep_seeds(samples, looks, axis)
+    yield _draw_sweep_seeds(samples, looks, axis.side_by_side())
     yield _draw_sweep_costs(samples, looks, axis)
 
 
@@ -65,7 +69,7 @@ def _costs(samples: Samples) -> dict[str, Array]:
 def _rows_of_methods(methods: list[str], count: int, width: float) -> tuple[Figure, list[Axes]]:
     height = max(1.1, 0.27 * len(methods))
     left = text_width(methods) + 0.2
-    figure, grid = panels(count, count, height, width=width, left=left, gap=0.25)
+    figure, grid = panels(count, count, height, width=width, left=left, gap=0.25, first_column=2)
     for axes in grid:
         axes.set(ylim=(len(methods) - 0.5, -0.5), yticks=[])
         for row in range(0, len(methods), 2):
@@ -85,7 +89,6 @@ def _draw_strips(samples: Samples, looks: dict[str, Look]) -> Drawing:
         axes.set_xlabel(short(name))
         if axes is not grid[0]:
             fit_scale(axes, values, upright=False)
-    grid[0].locator_params("x", nbins=3)
     reference_lines(grid[0], samples.experiment, samples.points, upright=True)
     caption = "Each seed's final score, genome size and cost, with the mean and its 95% interval."
     return Drawing("seeds", figure, caption)
@@ -104,18 +107,19 @@ def _sweep_axis(samples: Samples) -> _Axis:
 def _sweep_panels(
     axis: _Axis, looks: dict[str, Look], names: list[str], height: float, width: float
 ) -> tuple[Figure, list[Axes]]:
-    every = -(-len(axis.ticks) // _MOST_TICKS)
-    ticks = [short(tick) for tick in axis.ticks[::every]]
-    crowded = text_width(ticks) * len(ticks) > 0.7 * width / len(names)
+    shown = np.argsort(axis.places)[:: math.ceil(len(axis.ticks) / _MOST_TICKS)]
+    places, ticks = axis.places[shown], [short(axis.ticks[index]) for index in shown]
+    room = 0.75 * width / len(names) * np.diff(places).min() / np.ptp(places)
+    crowded = text_width(ticks) + 0.05 > room
     turned = crowded and not axis.numeric
     below = 0.45 + turned * text_width(ticks)
     figure, grid = panels(len(names), len(names), height, legend=looks, width=width, below=below)
     for axes, name in zip(grid, names, strict=True):
         axes.set(xlabel=short(axis.name), ylabel=short(name))
-        if not axis.numeric or (not crowded and np.ptp(np.diff(np.sort(axis.places))) < 1e-9):
-            axes.set_xticks(axis.places[::every], ticks, rotation=90 * turned)
-        else:
+        if crowded and axis.numeric:
             axes.locator_params("x", steps=[1, 2, 5, 10])
+        else:
+            axes.set_xticks(places, ticks, rotation=90 * turned)
     return figure, grid
 
 

@@ -31,15 +31,15 @@ def mean_with_bar(axes: Axes, place: Array, band: Band, look: Look, upright: boo
 
 
 def dots(axes: Axes, x: Array, y: Array, look: Look) -> None:
-    many = x.size > 500
     axes.plot(
         drawable(x).ravel(),
         drawable(y).ravel(),
-        ".",
+        linestyle="",
+        marker=look.marker,
         color=look.color,
-        alpha=0.45,
-        markersize=3 if many else 5,
-        markeredgewidth=0,
+        alpha=0.55,
+        markersize=1.5 if x.size > 500 else 2.8,
+        markeredgewidth=0.5 if look.marker == "x" else 0,
     )
 
 
@@ -78,8 +78,9 @@ def fit_scale(axes: Axes, values: Array, upright: bool) -> None:
     """For sizes and times: logarithmic if they span orders of magnitude, else from zero."""
     known = values[np.isfinite(values)]
     if len(known) and 0 < 50 * known.min() < known.max():
-        (axes.set_yscale if upright else axes.set_xscale)("log")
         axis = axes.yaxis if upright else axes.xaxis
+        limits = known.min() / 1.5, known.max() * 1.5
+        axes.set(**{f"{axis.axis_name}scale": "log", f"{axis.axis_name}lim": limits})
         axis.set_major_locator(LogLocator(numticks=4))
         axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
         axis.set_minor_locator(NullLocator())

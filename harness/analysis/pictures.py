@@ -14,7 +14,7 @@ from harness.store.results import Results
 
 from .canvas import drawable, house_style, panels, short
 from .samples import Samples, gather
-from .wording import number
+from .wording import count, number
 
 _THUMBNAIL = (520, 260)
 _LARGEST_ANIMATION = 400_000
@@ -72,7 +72,7 @@ def draw_weights(blocks: dict[str, Array], path: Path | IO[bytes]) -> None:
         for axes, name, matrix in zip(grid, blocks, matrices, strict=True):
             image = axes.imshow(matrix, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
             axes.set(title=short(name), xticks=[], yticks=[])
-            axes.set(xlabel=f"{matrix.shape[1]} targets", ylabel=f"{matrix.shape[0]} sources")
+            axes.set(xlabel=count(matrix.shape[1], "target"), ylabel=count(len(matrix), "source"))
             axes.spines[:].set_visible(True)
         row = grid[0].get_position()
         bar = figure.add_axes((1 - 0.78 / width, row.y0, 0.1 / width, row.height))

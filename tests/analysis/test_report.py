@@ -1,0 +1,185 @@
+import csv
+import io
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from analysis.synthetic import FAILS, PENDING, claim, experiment, results
+from PIL import Image
+from playwright.sync_api import sync_playwright
+from rich.console import Console
+
+from harness.analysis import featured_runs, print_report, write_report
+from harness.analysis.canvas import method_looks
+from harness.analysis.files import file_stem
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+
+SCRIPT, FORMULA, MATH = "<script>alert(1)</script>", "=1+1", r"_é $\bad{ 50% [/red] 波"
+
+
+def printed(report):
+    console = Console(file=io.StringIO(), width=80)
+    print_report(report, console)
+    return console.file.getvalue()
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    """A partial suite with awkward labels, a failure, a sweep, a ranking and a transfer."""
+    rng = np.random.default_rng(0)
+    single = experiment(
+        {SCRIPT: -rng.uniform(5, 6, 6), FORMULA: [1, 2, 3, 4, FAILS, PENDING], MATH: rng.random(6)},
+        "../Up",
+        claims=[claim(SCRIPT, "better", -1.5, metric="train/error")],
+        lines={MATH: 2.0},
+        note="A small budget\x1b[2J",
+        family="<i>all</i>",
+    )
+    sweep = experiment(
+        {MATH: rng.uniform(1, 2, (3, 6)), "fit": rng.uniform(5, 6, (3, 6))},
+        "noise",
+        sweep=[{"noise": level} for level in (0.1, 0.5, 1.0)],
+        methods={"fit": {"uses_target": True}},
+        claims=[claim(MATH, "not-better", "fit", margin="20%")],
+    )
+    folder = tmp_path_factory.mktemp("report")
+    Image.new("RGB", (900, 600), "teal").save(folder / "work.png")
+    found = results(
+        single,
+        sweep,
+        extra=lambda score: {"transfer/size_33/error": 3 * score},
+        pictures=[folder / "work.png"],
+    )
+    return write_report(found, folder / "out")
+
+
+def test_the_tables(report):
+    assert (report.failed, report.pending) == (1, 1)
+    row = report.summary.set_index("method").loc[FORMULA]
+    assert row[["seeds", "missing", "failed", "mean"]].tolist() == [4, 2, 1, 2.5]
+    assert row["high"] == pytest.approx(4.5543, abs=1e-4)
+    assert list(report.claims["verdict"]) == ["supported", "contradicted"]
+    assert report.transfer.set_index("method").loc[FORMULA, "mean"] == 7.5
+
+
+def test_csv_keeps_text_as_text_and_numbers_as_numbers(report):
+    runs = read_csv(report.folder / "runs.csv")
+    assert " ".join(list(runs[0])[:10]) == (
+        "experiment method point seed status score evaluations cpu_seconds reused run_id"
+    )
+    assert {run["method"] for run in runs} == {SCRIPT, f"'{FORMULA}", MATH, "fit"}
+    assert [run["reused"] for run in runs[:2]] == ["true", "false"]
+    assert float(runs[0]["score"]) == report.runs["score"][0] < 0
+    assert read_csv(report.folder / "claims.csv")[0]["than"] == "-1.5"
+    assert (report.folder / "runs.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+
+
+def test_figures_stay_in_their_folder_in_both_formats(report):
+    files = {path for paths in report.figures.values() for path in paths}
+    assert files == set((report.folder / "figures").iterdir())
+    assert {path.name for path in report.figures["noise"]} == {
+        f"noise-{name}.{kind}"
+        for name in ("sweep", "curves", "seeds", "costs")
+        for kind in ("png", "pdf")
+    }
+
+
+def test_file_names_never_collide():
+    labels = ["a b", "a-b", "A-b", "a/b", "á-b", "..", "波", "浪", "x" * 99, "x" * 100]
+    stems = {file_stem(label).lower() for label in labels}
+    assert len(stems) == len(labels)
+    assert all(stem.replace("-", "").isalnum() and stem.isascii() for stem in stems)
+
+
+def test_latex_is_escaped(report):
+    text = (report.folder / "tables.tex").read_text(encoding="utf-8")
+    assert r"\_é \$\textbackslash{}bad\{ 50\% {[}/red{]} 波 & " in text
+    assert r"=1+1 & 2.50 & 0.446 to 4.55 & 4 (lacks 2) & " in text
+
+
+def test_the_terminal_tells_all_in_80_columns(report):
+    text = printed(report)
+    assert max(map(len, text.splitlines())) <= 80 and "\x1b" not in text
+    for expected in (
+        *(SCRIPT, MATH, "4 (lacks 2)", "population 10 × 8 generations × 6 seeds", "A small budget"),
+        *("supported", "contradicted", "Breaking point", "Ranking: <i>all</i>", "size=33"),
+        *("ValueError: <b>[red]boom", "52 of 54 runs finished, 1 failed, 1 not yet run"),
+    ):
+        assert expected in text
+
+
+def test_a_notebook_shows_the_tables(report):
+    html = report._repr_html_()
+    assert "4 (lacks 2)" in html and "&lt;script&gt;" in html and SCRIPT not in html
+    assert "1 failed" in repr(report)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="no Chromium is on PATH")
+def test_the_page_in_a_browser(report, tmp_path):
+    alone = shutil.copy(report.folder / "report.html", tmp_path / "report.html")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(alone.as_uri())
+        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+        overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
+        text, injected = page.inner_text("body"), page.locator("script, i").count()
+        verdicts = page.locator(".verdict").all_inner_texts()
+    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
+    assert len(widths) == 7 + 10 and min(widths) > 0
+    assert verdicts == ["supported", "contradicted"]
+    assert overflow <= 0 and not injected
+    for expected in (SCRIPT, "Partial results", "<b>[red]boom", "harness run made-up"):
+        assert expected in text
+
+
+@pytest.mark.parametrize("outcome", [PENDING, FAILS])
+def test_no_finished_run(outcome, tmp_path):
+    made = experiment({"a": [outcome] * 2}, claims=[claim("a", "better", 1)], family="f")
+    report = write_report(results(made), tmp_path)
+    assert "none of 2 runs finished" in printed(report)
+    assert "nothing to draw" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert list(report.claims["verdict"]) == ["inconclusive"]
+    assert report.summary[["seeds", "missing"]].to_numpy().tolist() == [[0, 2]]
+
+
+def test_one_seed_with_huge_scores_on_a_sweep_of_words(tmp_path):
+    scores = {"a": [[1.7e308], [-1.7e308]], "b": [[PENDING], [1.0]]}
+    made = experiment(scores, sweep=[{"kind": "x"}, {"kind": "y"}], generations=1)
+    report = write_report(results(made), tmp_path)
+    assert "one seed" in printed(report) and report.summary["low"].isna().all()
+    assert list(pd.read_csv(tmp_path / "claims.csv"))[:3] == ["experiment", "claim", "verdict"]
+
+
+def test_a_new_report_removes_only_the_last_ones_files(report, tmp_path):
+    out = shutil.copytree(report.folder, tmp_path / "out")
+    (out / "figures" / "mine-curves.png").touch()
+    (out / "notes.csv").touch()
+    write_report(results(experiment({"a": [PENDING]})), out)
+    assert [path.name for path in (out / "figures").iterdir()] == ["mine-curves.png"]
+    assert {path.stem for path in out.glob("*.csv")} == {"claims", "notes", "runs", "summary"}
+
+
+@pytest.mark.parametrize(("minimize", "scores"), [(True, [1, 3, 7]), (False, [5, 3, 7])])
+def test_the_best_and_the_median_run_are_featured(minimize, scores):
+    middle = {"a": [4, 1, FAILS, 3, 5, 2], "b": [7] + [PENDING] * 5, "c": [FAILS] * 6}
+    sweep = {
+        label: [[9] * 6, row, [9] * 6] if label != "c" else [row] * 3
+        for label, row in middle.items()
+    }
+    found = results(experiment(sweep, sweep=[{"k": k} for k in range(3)], minimize=minimize))
+    assert list(found.runs.set_index("run_id").loc[featured_runs(found), "score"]) == scores
+
+
+def test_every_method_has_a_look_of_its_own():
+    made = experiment({f"method {index}": [1] for index in range(40)})
+    looks = list(method_looks(results(made).manifest).values())
+    assert len(set(looks)) == 40 and len({look.color for look in looks[:12]}) == 12
