@@ -12,7 +12,25 @@ from .breeding import Matings
 from .genes import Genomes, routine
 from .params import NeatParams
 
+_HASH = 0x61C8864680B583EB  # 2**64 over the square of the golden ratio
 _HISTORY = np.dtype([("age", "i8"), ("best", "f8"), ("stale", "i8")])
+
+
+@routine
+def _sketch(links: Array, span: Any) -> int:
+    """Each link flips a hashed bit, so two sketches differ in at most a bit an unmatched link."""
+    bits = 0
+    for link in links[span.first_link :][: span.links]:
+        bits ^= 1 << (link.key * _HASH >> 58 & 63)
+    return bits
+
+
+@harness.inline
+def _count_bits(bits: int) -> int:
+    count = 0
+    while bits:
+        bits, count = bits & (bits - 1), count + 1
+    return count
 
 
 @routine
@@ -21,8 +39,6 @@ def _compatible(
 ) -> bool:
     """Whether the distance between two spans of `links` is within the threshold."""
     unmatched_cost, weight_cost = costs
-    if unmatched_cost * abs(one.links - other.links) > threshold:
-        return False
     ours, theirs = links[one.first_link :][: one.links], links[other.first_link :][: other.links]
     place = matched = 0
     difference = np.float32(0)
@@ -40,13 +56,14 @@ def _compatible(
     )
 
 
-@harness.kernel
+@harness.kernel(_nrt=False)
 def _speciate(
     genomes: Genomes,
     representatives: Array,
     count: int,
     costs: tuple[float, float],
     threshold: float,
+    sketches: Array,
     labels: Array,
 ) -> int:
     """Label each genome with the first species that it fits, or a new one. Returns their number.
@@ -55,10 +72,16 @@ def _speciate(
     """
     links, spans = genomes.links, genomes.spans
     for index in range(len(spans)):
+        sketches[index] = _sketch(links, spans[index])
+    for index in range(len(spans)):
         label = 0
-        while label < count and not _compatible(
-            links, spans[index], spans[representatives[label]], costs, threshold
-        ):
+        while label < count:
+            other = representatives[label]
+            least = costs[0] * _count_bits(sketches[index] ^ sketches[other])
+            if least <= threshold and _compatible(
+                links, spans[index], spans[other], costs, threshold
+            ):
+                break
             label += 1
         if label == count:
             representatives[label] = index
@@ -106,10 +129,10 @@ class Species:
     def assign(self, genomes: Genomes) -> None:
         """Sort a new generation into species, and move the threshold."""
         params, known = self._params, len(self)
-        labels = np.empty(len(genomes.spans), np.int64)
+        sketches, labels = np.empty((2, len(genomes.spans)), np.int64)
         representatives = np.concatenate([self._representatives, labels])
         costs = (params.unmatched_cost, params.weight_cost)
-        count = _speciate(genomes, representatives, known, costs, self.threshold, labels)
+        count = _speciate(genomes, representatives, known, costs, self.threshold, sketches, labels)
         history = np.zeros(count, _HISTORY)
         history["best"] = -np.inf
         history[:known] = self.history
