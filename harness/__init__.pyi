@@ -21,6 +21,8 @@ from .api.task import Metrics as Metrics
 from .api.task import Score as Score
 from .api.task import Task as Task
 from .api.vector import VectorEncoding as VectorEncoding
+from .commands.check import check as check
+from .commands.replay import Replay as Replay
 from .commands.report import report as report
 from .commands.run import run as run
 from .factories import make_encoding as make_encoding

@@ -8,7 +8,7 @@ import typer
 
 from harness.api.errors import BadInput, Stopped
 
-from . import listing, report, run, ui
+from . import check, listing, new, report, run, show, ui
 from .options import CARRY_ON
 
 app = typer.Typer(
@@ -22,6 +22,9 @@ app.command()(run.run)
 app.command()(report.report)
 app.command()(ui.ui)
 app.command("list")(listing.list_all)
+app.command()(check.check)
+app.command()(new.new)
+app.command()(show.show)
 
 
 def main() -> None:
