@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import Any
@@ -16,6 +17,9 @@ _ONE_THREAD = dict.fromkeys(
 )
 _ATTEMPTS = 2
 """A worker may be killed from outside, so one death is not yet the run's fault."""
+
+# loky renews a worker that has grown, as one does by compiling. That is welcome, and no news.
+warnings.filterwarnings("ignore", "A worker was restarted", UserWarning, "loky")
 
 
 class WorkerDied(Exception):

@@ -32,7 +32,8 @@ def check_batch(batch: Any, size: int, source: str = "ask") -> Array:
 def screen(weights: Array, limit: float) -> tuple[Array, Array | None]:
     """The weights clipped to the limit, and which rows are finite (None if all are)."""
     low, high = weights.min(), weights.max()
-    finite = None if np.isfinite(low) and np.isfinite(high) else np.isfinite(weights).all(axis=1)
+    is_sound = np.isfinite(low) and np.isfinite(high)
+    finite = None if is_sound else np.asarray(np.isfinite(weights).all(axis=1))
     inside = low >= -limit and high <= limit
     return read_only(weights if inside else weights.clip(-limit, limit)), finite
 
@@ -64,7 +65,9 @@ class Scorer:
         evaluate = self._evaluate_new if task.deterministic and task.memoize else self._evaluate
         if finite is None:
             return evaluate(task, weights)
-        scored = evaluate(task, read_only(weights[finite])) if finite.any() else {"fitness": []}
+        if not finite.any():
+            return {"fitness": np.full(len(weights), np.nan)}
+        scored = evaluate(task, read_only(weights[finite]))
         metrics = {name: np.full(len(weights), np.nan) for name in scored}
         for name, values in scored.items():
             metrics[name][finite] = values

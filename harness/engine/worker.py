@@ -77,8 +77,12 @@ def _advance(run: Run, state: bytes | None, seconds: float) -> Progress:
     except (Exception, SystemExit) as error:
         progress = replace(progress, failure=Failure.of(error))
     if evolution is not None:
-        counts = {"evaluations": evolution.evaluations, "invalid": evolution.invalid}
-        progress = replace(progress, cpu_seconds=evolution.clock.cpu_seconds, **counts)
+        progress = replace(
+            progress,
+            evaluations=evolution.evaluations,
+            invalid=evolution.invalid,
+            cpu_seconds=evolution.clock.cpu_seconds,
+        )
     return replace(progress, curves=to_records(rows))
 
 

@@ -27,7 +27,8 @@ def create(path: Path, artifacts: Path) -> None:
     for leftover in artifacts.parent.glob("building-*"):
         leftover.unlink()
     draft = artifacts.with_name(f"building-{uuid.uuid4().hex}.db")
-    SqlAlchemyStore(Location.find(draft).uri, artifacts.as_uri()).engine.dispose()
+    store = SqlAlchemyStore(Location.find(draft).uri, artifacts.as_uri())  # type: ignore[no-untyped-call]
+    store.engine.dispose()
     draft.replace(path)
 
 

@@ -112,7 +112,7 @@ class Store:
             entry.run_id,
             [Metric(*row) for row in rows],
             [
-                Param(_legal_key(key), str(value)[:_MAX_VALUE_LENGTH])  # type: ignore[no-untyped-call]
+                Param(_legal_key(key), str(value)[:_MAX_VALUE_LENGTH])
                 for key, value in (params or {}).items()
             ],
         )

@@ -1,0 +1,140 @@
+"""A scratch folder in which suites are run, with a real store."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import harness
+from harness.store.index import Index
+from harness.store.layout import Artifact, Kind
+from harness.store.location import Location
+from harness.store.tracking import open_store
+
+DATA = Path(__file__).parent / "data"
+COMMAND = [sys.executable, "-m", "harness"]
+
+
+def suite_text(methods='a = { plugin = "climber" }', task='plugin = "ones"', extra="", **budget):
+    budget = {"population": 5, "generations": 6, "seeds": 2} | budget
+    return "\n".join(
+        [
+            'plugins = ["toys.py"]',
+            "[experiments.e]",
+            f"task = {{ {task} }}",
+            *(f"{key} = {value}" for key, value in budget.items()),
+            extra,
+            "[experiments.e.methods]",
+            methods,
+        ]
+    )
+
+
+def write_slow_suite(lab, pause=0.01):
+    """Four runs of 100 generations, two of which dawdle."""
+    methods = f'a = {{ plugin = "climber", pause = {pause} }}\nb = {{ plugin = "hyperneat" }}'
+    lab.write(methods, 'plugin = "ones", noise = 0.1', generations=100)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def kill_tree(process):
+    for each in [process, *process.children(recursive=True)] if is_alive(process) else []:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
+    process.wait()
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def kill_and_see_workers_go(command, signal):
+    children = psutil.Process(command.pid).children(recursive=True)
+    command.send_signal(signal)
+    output = command.communicate(timeout=60)[0]
+    wait_until(lambda: not any(map(is_alive, children)), 30)
+    return output
+
+
+class Lab:
+    def __init__(self, folder, uri=None):
+        self.folder = folder
+        self.uri = uri or f"sqlite:///{folder / 'mlflow.db'}"
+        self.suite = folder / "toy.toml"
+        folder.mkdir(exist_ok=True)
+        shutil.copy(DATA / "toys.py", folder)
+
+    def write(self, *arguments, **keywords):
+        self.suite.write_text(suite_text(*arguments, **keywords), encoding="utf-8")
+        return self.suite
+
+    def run(self, **options):
+        """In this process, which is quick. Give `executor=None` for real workers."""
+        with ThreadPoolExecutor(1) as thread:
+            defaults = {"executor": thread, "tracking_uri": self.uri, "out": self.folder / "out"}
+            return harness.run(self.suite, **defaults | options)
+
+    def start(self, *options):
+        command = [*COMMAND, "run", self.suite.name, "--tracking-uri", self.uri, "--out", "out"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen([*command, *options], cwd=self.folder, **pipes)
+
+    def finish(self, *options):
+        command = self.start(*options)
+        output = command.communicate(timeout=200)[0]
+        assert command.returncode == 0, output
+        return pd.read_csv(self.folder / "out" / "runs.csv")
+
+    def asked(self):
+        """The process that made each generation of a climber so far, if TOY_LOG is set."""
+        return [int(line) for line in (self.folder / "asked.log").read_text().split()]
+
+    def store(self):
+        return open_store(Location.find(self.uri))
+
+    def statuses(self):
+        with self.store() as store:
+            return [entry.status for entry in Index(store).of_kind(Kind.SEED)]
+
+    def record(self, runs):
+        """All that an interruption must leave as it is: scores, curves and MLflow's points."""
+        record = []
+        with self.store() as store:
+            index = Index(store)
+            assert all(entry.status != "RUNNING" for entry in index.by_id.values())
+            assert sum(entry.is_finished for entry in index.of_kind(Kind.SEED)) == len(runs)
+            for run in runs.itertuples():
+                with np.load(store.artifacts.fetch(index.by_id[run.run_id], Artifact.CURVES)) as f:
+                    curves = f["curves"].tobytes()
+                history = store.client.get_metric_history(run.run_id, "train/error")
+                points = sorted((point.step, point.value) for point in history)
+                record.append((run.method, run.seed, run.score, run.evaluations, curves, points))
+        return record
