@@ -7,7 +7,7 @@ from harness.api.arrays import Array
 from harness.store.results import Results
 
 from .canvas import Drawing, Look, panels, short
-from .marks import line_with_band, reference_lines
+from .marks import line_with_band, reference_lines, reference_looks
 from .samples import Samples
 from .stats import Band, band
 from .wording import score_name
@@ -37,12 +37,12 @@ def draw_curves(results: Results, samples: Samples, looks: dict[str, Look]) -> D
         len(shown),
         columns,
         height=2.5 if len(shown) < 3 else 1.9,
-        legend=looks,
+        legend=looks | reference_looks(experiment),
         width=7.0 if columns > 1 else 5.0,
     )
     for index, (axes, (point, kind, title)) in enumerate(zip(grid, shown, strict=True)):
         _draw_panel(axes, bands[point][kind], looks)
-        reference_lines(axes, experiment, [samples.points[point]], upright=False)
+        reference_lines(axes, experiment, {samples.points[point]: 0})
         axes.set(title=short(title), xlabel="generation")
         if index % columns == 0:
             axes.set_ylabel(short(score_name(experiment)))

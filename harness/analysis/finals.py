@@ -12,7 +12,15 @@ from matplotlib.figure import Figure
 from harness.api.arrays import Array
 
 from .canvas import Drawing, Look, panels, short, text_width
-from .marks import dots, fit_scale, jitter, line_with_band, mean_with_bar, reference_lines
+from .marks import (
+    dots,
+    fit_scale,
+    jitter,
+    line_with_band,
+    mean_with_bar,
+    reference_lines,
+    reference_looks,
+)
 from .samples import Samples
 from .stats import Band, band
 from .wording import score_name
@@ -23,6 +31,7 @@ _COSTS = {
     "cpu_seconds": "CPU seconds",
 }
 _MOST_TICKS = 16
+_MOST_BANDS = 6
 
 
 class _Axis(NamedTuple):
@@ -47,6 +56,8 @@ def draw_finals(samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
         yield _draw_strips(samples, looks)
         return
     axis = _sweep_axis(samples)
+    if len(looks) > max(_MOST_BANDS, len(samples.points)):
+        axis = axis.side_by_side()
     yield _draw_sweep(samples, looks, axis)
     yield _draw_sweep_seeds(samples, looks, axis.side_by_side())
     yield _draw_sweep_costs(samples, looks, axis)
@@ -66,10 +77,14 @@ def _costs(samples: Samples) -> dict[str, Array]:
     return {name: samples.metrics[key] for key, name in _COSTS.items() if key in samples.metrics}
 
 
-def _rows_of_methods(methods: list[str], count: int, width: float) -> tuple[Figure, list[Axes]]:
+def _rows_of_methods(
+    methods: list[str], count: int, width: float, legend: dict[str, Look] | None = None
+) -> tuple[Figure, list[Axes]]:
     height = max(1.1, 0.27 * len(methods))
     left = text_width(methods) + 0.2
-    figure, grid = panels(count, count, height, width=width, left=left, gap=0.25, first_column=2)
+    figure, grid = panels(
+        count, count, height, legend=legend, width=width, left=left, gap=0.25, first_column=2
+    )
     for axes in grid:
         axes.set(ylim=(len(methods) - 0.5, -0.5), yticks=[])
         for row in range(0, len(methods), 2):
@@ -80,7 +95,8 @@ def _rows_of_methods(methods: list[str], count: int, width: float) -> tuple[Figu
 
 def _draw_strips(samples: Samples, looks: dict[str, Look]) -> Drawing:
     shown = [(f"tested {samples.experiment.score.name}", samples.scores), *_costs(samples).items()]
-    figure, grid = _rows_of_methods(samples.methods, len(shown), width=7.0)
+    legend = reference_looks(samples.experiment)
+    figure, grid = _rows_of_methods(samples.methods, len(shown), width=7.0, legend=legend)
     for axes, (name, values) in zip(grid, shown, strict=True):
         for row, look in enumerate(looks.values()):
             seeds = values[row, 0]
@@ -89,7 +105,7 @@ def _draw_strips(samples: Samples, looks: dict[str, Look]) -> Drawing:
         axes.set_xlabel(short(name))
         if axes is not grid[0]:
             fit_scale(axes, values, upright=False)
-    reference_lines(grid[0], samples.experiment, samples.points, upright=True)
+    reference_lines(grid[0], samples.experiment, {samples.points[0]: 0}, upright=True)
     caption = "Each seed's final score, genome size and cost, with the mean and its 95% interval."
     return Drawing("seeds", figure, caption)
 
@@ -105,7 +121,7 @@ def _sweep_axis(samples: Samples) -> _Axis:
 
 
 def _sweep_panels(
-    axis: _Axis, looks: dict[str, Look], names: list[str], height: float, width: float
+    axis: _Axis, legend: dict[str, Look], names: list[str], height: float, width: float
 ) -> tuple[Figure, list[Axes]]:
     shown = np.argsort(axis.places)[:: math.ceil(len(axis.ticks) / _MOST_TICKS)]
     places, ticks = axis.places[shown], [short(axis.ticks[index]) for index in shown]
@@ -113,7 +129,7 @@ def _sweep_panels(
     crowded = text_width(ticks) + 0.05 > room
     turned = crowded and not axis.numeric
     below = 0.45 + turned * text_width(ticks)
-    figure, grid = panels(len(names), len(names), height, legend=looks, width=width, below=below)
+    figure, grid = panels(len(names), len(names), height, legend=legend, width=width, below=below)
     for axes, name in zip(grid, names, strict=True):
         axes.set(xlabel=short(axis.name), ylabel=short(name))
         if crowded and axis.numeric:
@@ -127,27 +143,35 @@ def _draw_means(axes: Axes, axis: _Axis, values: Array, looks: dict[str, Look]) 
     order = np.argsort(axis.places)
     for index, look in enumerate(looks.values()):
         means = band(values[index, order].T)
+        lane = axis.dodged(index, len(looks))[order, 0]
         if axis.numeric:
             line_with_band(axes, axis.places[order], means, look, len(looks))
         else:
-            mean_with_bar(axes, axis.dodged(index, len(looks)).ravel(), means, look, upright=True)
+            mean_with_bar(axes, lane, means, look, upright=True)
+
+
+def _score_panel(
+    samples: Samples, looks: dict[str, Look], axis: _Axis, width: float
+) -> tuple[Figure, Axes]:
+    experiment = samples.experiment
+    legend = looks | reference_looks(experiment)
+    figure, (axes,) = _sweep_panels(axis, legend, [score_name(experiment)], 2.7, width)
+    reference_lines(axes, experiment, dict(zip(samples.points, axis.places, strict=True)))
+    return figure, axes
 
 
 def _draw_sweep(samples: Samples, looks: dict[str, Look], axis: _Axis) -> Drawing:
-    figure, (axes,) = _sweep_panels(axis, looks, [score_name(samples.experiment)], 2.8, 5.4)
+    figure, axes = _score_panel(samples, looks, axis, width=5.4)
     _draw_means(axes, axis, samples.scores, looks)
-    reference_lines(axes, samples.experiment, samples.points, upright=False)
-    return Drawing(
-        "sweep", figure, "The final answers' tested score: the mean and its 95% interval."
-    )
+    caption = "The final answers' tested score: the mean and its 95% interval."
+    return Drawing("sweep", figure, caption)
 
 
 def _draw_sweep_seeds(samples: Samples, looks: dict[str, Look], axis: _Axis) -> Drawing:
-    figure, (axes,) = _sweep_panels(axis, looks, [score_name(samples.experiment)], 2.5, 7.0)
+    figure, axes = _score_panel(samples, looks, axis, width=7.0)
     offsets = 0.7 * jitter(len(samples.experiment.seeds))
     for index, look in enumerate(looks.values()):
         dots(axes, axis.dodged(index, len(looks), offsets), samples.scores[index], look)
-    reference_lines(axes, samples.experiment, samples.points, upright=False)
     return Drawing("seeds", figure, "Each seed's final score, with the methods side by side.")
 
 

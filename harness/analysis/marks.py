@@ -1,17 +1,20 @@
 """The marks that figures are made of."""
 
+from itertools import cycle
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+from matplotlib.ticker import LogLocator, NullLocator
 
 from harness.api.arrays import Array
 from harness.suite.manifest import Experiment
 
-from .canvas import Look, drawable, short
+from .canvas import Look, drawable
 from .stats import Band
-from .wording import number
 
 _GOLDEN_RATIO = 0.6180339887
+_REFERENCE_DASHES = (":", "--", "-.", "-")
 
 
 def line_with_band(
@@ -37,8 +40,8 @@ def dots(axes: Axes, x: Array, y: Array, look: Look) -> None:
         linestyle="",
         marker=look.marker,
         color=look.color,
-        alpha=0.55,
-        markersize=1.5 if x.size > 500 else 2.8,
+        alpha=0.65,
+        markersize=1.5 if x.size > 500 else 3.2,
         markeredgewidth=0.5 if look.marker == "x" else 0,
     )
 
@@ -48,30 +51,28 @@ def jitter(count: int) -> Array:
     return np.asarray((np.arange(count) * _GOLDEN_RATIO + 0.5) % 1 - 0.5)
 
 
-def reference_lines(axes: Axes, experiment: Experiment, points: list[str], upright: bool) -> None:
-    """The task's named levels; each only if it is the same for all that the axes show."""
-    levels: dict[str, set[float]] = {}
-    for cell in experiment.cells:
-        for name, level in cell.reference_lines.items():
-            if cell.point in points:
-                levels.setdefault(name, set()).add(level)
-    for name, (level, *others) in levels.items():
-        if others:
-            continue
-        rule = axes.axvline if upright else axes.axhline
-        rule(level, color="0.45", linewidth=0.7, linestyle=":", zorder=1)
-        axes.annotate(
-            short(name),
-            (level, 1) if upright else (1, level),
-            xycoords=("data", "axes fraction") if upright else ("axes fraction", "data"),
-            xytext=(-1, 0) if upright else (0, 1),
-            textcoords="offset points",
-            rotation=90 if upright else 0,
-            ha="right",
-            va="top" if upright else "bottom",
-            color="0.35",
-            fontsize=7,
-        )
+def reference_looks(experiment: Experiment) -> dict[str, Look]:
+    names = dict.fromkeys(name for cell in experiment.cells for name in cell.reference_lines)
+    return {name: Look("0.45", dashes, "") for name, dashes in zip(names, cycle(_REFERENCE_DASHES))}
+
+
+def reference_lines(
+    axes: Axes, experiment: Experiment, places: dict[str, float], upright: bool = False
+) -> None:
+    """The task's named levels at some points. One that varies is traced over their `places`."""
+    for name, look in reference_looks(experiment).items():
+        trace = {
+            (places[cell.point], cell.reference_lines[name])
+            for cell in experiment.cells
+            if cell.point in places and name in cell.reference_lines
+        }
+        levels = {level for _, level in trace}
+        style: dict[str, Any] = look._asdict() | {"linewidth": 0.9, "zorder": 1}
+        if len(levels) > 1 and len(trace) == len(places):
+            axes.plot(*zip(*sorted(trace), strict=True), **style)
+        else:
+            for level in levels:
+                (axes.axvline if upright else axes.axhline)(level, **style)
 
 
 def fit_scale(axes: Axes, values: Array, upright: bool) -> None:
@@ -81,8 +82,8 @@ def fit_scale(axes: Axes, values: Array, upright: bool) -> None:
         axis = axes.yaxis if upright else axes.xaxis
         limits = known.min() / 1.5, known.max() * 1.5
         axes.set(**{f"{axis.axis_name}scale": "log", f"{axis.axis_name}lim": limits})
-        axis.set_major_locator(LogLocator(numticks=4))
-        axis.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
+        axis.set_major_locator(LogLocator(numticks=5 if upright else 3))
+        axis.set_major_formatter("{x:g}")
         axis.set_minor_locator(NullLocator())
     else:
         axes.update_datalim([(0, 0)], updatex=not upright, updatey=upright)

@@ -156,16 +156,18 @@ def evidence_table(report: "Report", claim: int) -> Table:
 
 
 def diagnostic_results(report: "Report", experiment: Experiment) -> list[tuple[str, str]]:
-    """Each diagnostic's subject and result. Neighbouring points that agree are told together."""
+    """Each diagnostic's subject and result. Methods and adjacent points that agree are joined."""
     rows = records(report.diagnostics, experiment=experiment.name)
-    told = []
-    for (name, method, result), group in groupby(
-        rows, itemgetter("diagnostic", "method", "result")
-    ):
+    methods: dict[tuple[str, str, str], list[str]] = {}
+    agreeing = groupby(rows, itemgetter("diagnostic", "method", "result"))
+    for (name, method, result), group in agreeing:
         points = [row["point"] for row in group]
-        place = f", {' to '.join(dict.fromkeys([points[0], points[-1]]))}" if points[0] else ""
-        told.append((f"{name.capitalize()} ({method}{place})", result))
-    return told
+        place = f" at {' to '.join(dict.fromkeys([points[0], points[-1]]))}" if points[0] else ""
+        methods.setdefault((name, place, result), []).append(method)
+    return [
+        (f"{name.capitalize()}{place} ({', '.join(labels)})", result)
+        for (name, place, result), labels in methods.items()
+    ]
 
 
 def failures(report: "Report") -> list[tuple[str, str]]:

@@ -59,9 +59,11 @@ def _print_experiment(report: Report, experiment: Experiment, console: Console) 
         verdict = claim["verdict"]
         _say(console, (verdict, _COLOURS[verdict]), (f": {claim['claim']}", ""), indent=2)
         _say(console, (claim["evidence"], "dim"), indent=4)
+        unbiased = f"On the unbiased measure: {claim['unbiased_verdict']}."
         if claim["unbiased_verdict"] not in ("", verdict):
-            unbiased = f"Unbiased, {claim['unbiased_verdict']}: {claim['unbiased_evidence']}"
-            _say(console, (unbiased, "yellow"), indent=4)
+            _say(console, (f"{unbiased} {claim['unbiased_evidence']}", "yellow"), indent=4)
+        elif claim["unbiased_verdict"] and verdict != INCONCLUSIVE:
+            _say(console, (unbiased, "dim"), indent=4)
 
     diagnostics = diagnostic_results(report, experiment)
     console.line(bool(diagnostics))

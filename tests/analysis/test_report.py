@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from analysis.synthetic import FAILS, PENDING, claim, experiment, results
+from matplotlib.figure import Figure
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from rich.console import Console
@@ -13,6 +14,7 @@ from rich.console import Console
 from harness.analysis import featured_runs, print_report, write_report
 from harness.analysis.canvas import method_looks
 from harness.analysis.files import file_stem
+from harness.analysis.marks import reference_lines
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
@@ -183,3 +185,12 @@ def test_every_method_has_a_look_of_its_own():
     made = experiment({f"method {index}": [1] for index in range(40)})
     looks = list(method_looks(results(made).manifest).values())
     assert len(set(looks)) == 40 and len({look.color for look in looks[:12]}) == 12
+
+
+def test_a_reference_line_follows_the_sweep_if_it_varies():
+    made, _ = experiment({"a": [[1], [1]]}, sweep=[{"size": 11}, {"size": 33}])
+    for cell, centre in zip(made.cells, (3.4, 10.0), strict=True):
+        cell.reference_lines = {"centre": centre, "chance": 0.5}
+    axes = Figure().add_subplot()
+    reference_lines(axes, made, {"size=11": 11, "size=33": 33})
+    assert [list(line.get_ydata()) for line in axes.lines] == [[3.4, 10.0], [0.5, 0.5]]

@@ -1,4 +1,8 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -32,3 +36,11 @@ def test_extreme_values_neither_overflow_nor_vanish(scale):
 def test_holm_on_a_worked_example():
     assert holm([0.01, 0.04, 0.03, 0.005, 0.9]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
     assert len(holm([])) == 0
+
+
+def test_simulated_error_rates_are_near_their_nominal_levels():
+    simulation = runpy.run_path(Path(__file__).parents[2] / "benchmarks" / "error_rates.py")
+    rng, normal = np.random.default_rng(0), simulation["SCORES"]["normal"]
+    rates = pd.DataFrame([simulation["trial"](normal, 10, rng) for _ in range(300)]).mean()
+    assert rates.filter(like="Covers").between(0.91, 0.99).tolist() == [True] * 3
+    assert rates.filter(like="alse").between(0.001, 0.09).tolist() == [True] * 4

@@ -1,0 +1,57 @@
+"""The shipped suites say what they are meant to."""
+
+import subprocess
+import sys
+
+import pytest
+
+from harness.registry import Registry
+from harness.suite.loading import load_suite
+from harness.suite.planning import make_plan
+
+SUITES = ["complexity", "scalability", "fracture", "dispute", "leaderboard"]
+
+
+def experiments(suite, profile=None):
+    plan = make_plan(load_suite(suite, profile), Registry())
+    plan.check_claims()
+    return {each.name: each for each in plan.record("", {}).experiments}
+
+
+def can_be_judged(claim, experiment):
+    least = claim.min_budget
+    return experiment.population >= least.population and experiment.generations >= least.generations
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_claims_are_judged_at_the_papers_budgets_only(suite):
+    for profile in (None, "paper", "quick"):
+        for name, experiment in experiments(suite, profile).items():
+            small_gait = name == "gait" and profile != "paper"
+            judged = {can_be_judged(claim, experiment) for claim in experiment.claims}
+            assert judged == {profile != "quick" and not small_gait}
+            assert bool(experiment.note) == small_gait
+
+
+@pytest.mark.parametrize(("suite", "with_transfer"), [("dispute", None), ("leaderboard", "visual")])
+def test_the_papers_runs_are_reused(suite, with_transfer):
+    papers = experiments("scalability") | experiments("fracture")
+    stored = {key for each in papers.values() for cell in each.cells for key in cell.keys}
+    for experiment in experiments(suite).values():
+        for cell in experiment.cells:
+            if cell.method in ("hyperneat", "wavelet") and cell.point != "steering=world":
+                assert set(cell.keys) <= stored or experiment.name == with_transfer
+
+
+def test_the_disputes_details_add_up_to_the_canonical_preset():
+    methods = {each.label: each.params for each in experiments("dispute")["details"].methods}
+    paper, canonical = methods.pop("hyperneat"), methods.pop("canonical")
+    changes = [(k, v) for params in methods.values() for k, v in params.items() if v != paper[k]]
+    assert len(changes) == len(dict(changes))
+    assert paper | dict(changes) == canonical | {"preset": "paper"}
+
+
+def test_the_analysis_loads_no_store_engine_or_plugin():
+    unwanted = "{'mlflow', 'harness.engine', 'harness_plugins'}"
+    code = f"import sys, harness.analysis; print({unwanted} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
