@@ -1,5 +1,6 @@
 """Statistics, verdicts, figures and the report, from stored results alone."""
 
+from .canvas import method_looks
 from .pictures import draw_weights, featured_runs
 from .report import Report
 from .stats import Band, mean_curves
@@ -12,6 +13,7 @@ __all__ = [
     "draw_weights",
     "featured_runs",
     "mean_curves",
+    "method_looks",
     "print_report",
     "write_report",
 ]

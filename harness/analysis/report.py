@@ -25,6 +25,8 @@ class Report:
     diagnostics: pd.DataFrame
     ranking: pd.DataFrame
     transfer: pd.DataFrame
+    files: list[Path]
+    """The page and the tables."""
     figures: dict[str, list[Path]]
     """For each experiment, its PNG and PDF files."""
 

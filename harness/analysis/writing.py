@@ -45,16 +45,17 @@ def write_report(results: Results, out: Path) -> Report:
             write_csv(table, written[-1])
 
     illustrations = _illustrate(results, experiments, tables["ranking"], out / "figures")
-    figures = {}
+    page, latex = out / "report.html", out / "tables.tex"
+    files, figures = [page, latex, *written], {}
     for experiment in results.manifest.experiments:
         ranked = illustrations.families.get(experiment.family)
         plates = illustrations.experiments[experiment.name] + ([ranked] if ranked else [])
         figures[experiment.name] = [path for plate in plates for path in plate.files]
         written += figures[experiment.name]
 
-    report = Report(manifest=results.manifest, folder=out, figures=figures, **tables)
-    (out / "tables.tex").write_text(render_latex(report), encoding="utf-8")
-    (out / "report.html").write_text(render_page(report, illustrations), encoding="utf-8")
+    report = Report(manifest=results.manifest, folder=out, files=files, figures=figures, **tables)
+    latex.write_text(render_latex(report), encoding="utf-8")
+    page.write_text(render_page(report, illustrations), encoding="utf-8")
     remove_stale(out, written)
     return report
 

@@ -4,11 +4,12 @@ import os
 import shlex
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from rich.console import Console
 
-from harness.analysis import Report, mean_curves, print_report, write_report
+from harness.analysis import Report, mean_curves, method_looks, print_report, write_report
 from harness.api.arrays import Array
 from harness.store.index import Index
 from harness.store.location import Location
@@ -62,22 +63,24 @@ def _summaries(results: Results, written: Report, experiment: Experiment) -> Ite
     cells = dict(iter(runs[["method", "point", "seed", "run_id"]].groupby(["method", "point"])))
     rows = written.summary[written.summary["experiment"] == experiment.name]
     rows_by_cell = {(row["method"], row["point"]): row for row in rows.to_dict("records")}
-    shared = ("report.html", "summary.csv", "claims.csv", "runs.csv", "tables.tex")
     files = {
         path.relative_to(written.folder).as_posix(): path
-        for path in (*(written.folder / name for name in shared), *written.figures[experiment.name])
+        for path in (*written.files, *written.figures[experiment.name])
     }
-    for method in experiment.methods:
-        points = [point for point in experiment.points if (method.label, point.label) in cells]
-        for point in points:
-            cell, row = cells[method.label, point.label], rows_by_cell[method.label, point.label]
-            run_ids = dict(zip(cell["seed"].tolist(), cell["run_id"].tolist(), strict=True))
-            statistics = {"score": row["mean"], "score_low": row["low"], "score_high": row["high"]}
-            statistics |= {name: row[name] for name in ("seeds", "missing", "cpu_seconds")}
-            curves = partial(_curves, results, experiment, list(run_ids.values()))
-            # A copy of the report for each point of a long sweep would take hundreds of megabytes.
-            own_files = files if point is points[0] else {}
-            yield Summary(method, point, run_ids, statistics, curves, own_files)
+    looks, has_files = method_looks(results.manifest), set()
+    for point, method in product(experiment.points, experiment.methods):
+        if (labels := (method.label, point.label)) not in cells:
+            continue
+        cell, row = cells[labels], rows_by_cell[labels]
+        run_ids = dict(zip(cell["seed"].tolist(), cell["run_id"].tolist(), strict=True))
+        statistics = {"score": row["mean"], "score_low": row["low"], "score_high": row["high"]}
+        statistics |= {name: row[name] for name in ("seeds", "missing", "cpu_seconds")}
+        curves = partial(_curves, results, experiment, list(run_ids.values()))
+        # A copy of the report for each point of a long sweep would take hundreds of megabytes.
+        own_files = {} if method.label in has_files else files
+        has_files.add(method.label)
+        colour = looks[method.label].color
+        yield Summary(method, point, colour, run_ids, statistics, curves, own_files)
 
 
 def _curves(results: Results, experiment: Experiment, run_ids: list[str]) -> dict[str, Array]:

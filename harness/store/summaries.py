@@ -12,6 +12,7 @@ from harness.suite.runs import digest_json
 from .curves import logged_generations
 from .index import Index
 from .layout import Entry, Kind, Tag
+from .links import save_view
 
 _MOST_LINKS = 50
 
@@ -20,6 +21,7 @@ _MOST_LINKS = 50
 class Summary:
     method: Method
     point: Point
+    colour: str
     run_ids: Mapping[int, str]
     """The finished runs, by seed."""
     statistics: Mapping[str, float]
@@ -34,6 +36,7 @@ def replace_summaries(
     """Make the experiment show these summaries and no others."""
     store, name = index.store, f"{title}/{experiment.name}"
     experiment_id = store.experiment_id(name)
+    save_view(store, experiment_id, experiment.score.name)
     with store.locks.store:
         known = store.entries() if store.locks.had_company() else index.of_kind(Kind.SUMMARY)
         stale = {
@@ -44,8 +47,8 @@ def replace_summaries(
         current = {entry.tags[Tag.KEY]: entry for entry in stale.values() if entry.is_finished}
         # The UI lists the newest run first.
         for summary in reversed(summaries):
-            labels = [summary.method.label, summary.point.label, experiment.log_every]
-            key = digest_json([labels, summary.run_ids, experiment.seeds])
+            labels = [summary.method.label, summary.point.label, summary.colour]
+            key = digest_json([labels, summary.run_ids, experiment.seeds, experiment.log_every])
             entry = current.get(key) or _create(index, name, experiment, summary, key)
             stale.pop(entry.run_id, None)
             for relative, path in summary.files.items():
@@ -65,6 +68,7 @@ def _create(index: Index, name: str, experiment: Experiment, summary: Summary, k
         "experiment": experiment.name,
         "method": method.label,
         "point": point.label,
+        "mlflow.runColor": summary.colour,
         "mlflow.note.content": " · ".join(_links(index, summary.run_ids)),
     }
     entry = store.create_run(name, f"{method.label} {point.label}".strip(), Kind.SUMMARY, tags)

@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 from lab import COMMAND, suite_text
@@ -132,3 +133,9 @@ def test_a_dry_run_lists_and_estimates_but_stores_nothing(lab, capsys):
     output = capsys.readouterr().out
     assert "2 to run" in output and "Estimated time" in output
     assert not (lab.folder / "mlflow.db").exists() and not (lab.folder / "out").exists()
+
+
+def test_the_example_in_the_docs_has_the_runs_that_it_says(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "suites.md").read_text(encoding="utf-8")
+    (tmp_path / "example.toml").write_text(page.split("```toml")[1].split("```")[0])
+    assert len(list(plan(tmp_path / "example.toml").runs())) == 100

@@ -20,14 +20,10 @@ def test_a_link_opens_a_curve_for_each_method(lab):
             page = browser.new_page(viewport={"width": 1600, "height": 2400})
             page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
             page.goto(line.split()[-1])
-            chart = page.locator(
-                ".js-plotly-plot", has=page.locator(".scatterlayer .js-line")
-            ).first
-            chart.wait_for(timeout=60_000)
-            page.wait_for_function("plot => plot.data.length == 2", arg=chart.element_handle())
-            assert sorted(chart.evaluate("plot => plot.data.map(curve => curve.name)")) == [
-                "first",
-                "second",
-            ]
+            card = page.get_by_test_id("experiment-view-compare-runs-card").first
+            card.get_by_text("train/error", exact=True).wait_for(timeout=60_000)
+            card.locator(".scatterlayer .js-line").nth(1).wait_for(state="attached")
+            plot = card.locator(".js-plotly-plot")
+            assert set(plot.evaluate("plot => plot.data.map(c => c.name)")) == {"first", "second"}
     finally:
         kill_and_see_workers_go(ui, signal.SIGINT)
