@@ -23,8 +23,10 @@ def check(subject: str | type, /, *, plugin: Source | None = None, **params: Any
         # Under a name of its own, which no installed plugin can have.
         addition = Addition(f"class {subject.__name__}", {})
         registry = Registry([{addition.name: subject}])
-    else:
+    elif isinstance(subject, str):
         registry, addition = Registry([plugin] if plugin else []), Addition.parse(subject)
+    else:
+        raise BadInput(f"expected a plugin's name or its class, got {subject!r:.80}")
     lines = list(_lines(registry, addition.name, {**addition.params, **params}))
     if any(isinstance(line, Outcome) and line.failed for line in lines):
         raise AssertionError("\n".join(map(str, lines)))

@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 
 import pytest
@@ -20,3 +22,22 @@ def command(capsys, monkeypatch, tmp_path):
         return ending.value.code, "".join(capsys.readouterr())
 
     return give
+
+
+@pytest.fixture
+def install(monkeypatch, tmp_path_factory):
+    """Does what `pip install -e` would, with no network, and for this test only."""
+    before = set(sys.modules)
+
+    def install(folder):
+        target = tmp_path_factory.mktemp("site")
+        setup = [sys.executable, "-c", "import setuptools; setuptools.setup()"]
+        steps = ["egg_info", "--egg-base", target, "build_py", "--build-lib", target]
+        subprocess.run([*setup, *steps], cwd=folder, check=True, capture_output=True)
+        monkeypatch.syspath_prepend(target)
+        monkeypatch.setenv("PYTHONPATH", str(target), prepend=os.pathsep)
+
+    yield install
+    for name in set(sys.modules) - before:
+        if name.startswith("harness_") and not name.startswith("harness_plugins"):
+            del sys.modules[name]
