@@ -78,7 +78,10 @@ def _locate(name: str) -> tuple[Path | None, list[str]]:
 
 @lru_cache(maxsize=1024)
 def _imports(source: bytes, package: str) -> tuple[str, ...]:
-    return tuple(name for node in ast.walk(ast.parse(source)) for name in _named(node, package))
+    try:
+        return tuple(name for node in ast.walk(ast.parse(source)) for name in _named(node, package))
+    except (SyntaxError, ImportError):  # the run that imports it will say so
+        return ()
 
 
 def _named(node: ast.AST, package: str) -> Iterator[str]:

@@ -18,7 +18,7 @@ from harness.api.errors import BadInput, Stopped
 from harness.api.sources import find_sources, is_installed
 
 from .discovery import Plugin
-from .files import import_file
+from .files import import_file, prefer_folder
 from .fingerprint import Fingerprint
 from .identity import describe_code
 
@@ -64,6 +64,8 @@ class Code:
 
     @classmethod
     def of(cls, plugin: Plugin) -> "Code":
+        if plugin.file:
+            prefer_folder(plugin.file.parent)
         fingerprint = Fingerprint(plugin.cls)
         registrar = {plugin.module} if plugin.distribution or plugin.file else set()
         modules = tuple(sorted(fingerprint.modules | registrar))
@@ -115,9 +117,10 @@ class Code:
         }
         for name, path in paths.items():
             _loaded_sources[name] = self.sources[name].content
-            root = str(path.parents[len(self.sources[name].name.parts) - 1])
-            if root not in sys.path:
-                sys.path.insert(len(sys.path) if in_place else 0, root)
+            root = path.parents[len(self.sources[name].name.parts) - 1]
+            if not in_place and sys.path[0] != str(root):
+                sys.path.insert(0, str(root))
+            prefer_folder(root)
         importlib.invalidate_caches()
         if self.file_module in paths:
             import_file(paths[self.file_module])

@@ -147,3 +147,18 @@ def test_a_script_with_no_main_guard_runs_its_own_classes(lab):
         (lab.folder / "script.py").write_text((DATA / "toys.py").read_text() + call % seeds)
         output = subprocess.check_output([sys.executable, "script.py"], text=True)
         assert output == f"REUSED {reused}\n"
+
+
+@pytest.mark.parametrize("workers", [{}, {"executor": None, "workers": 1}])
+def test_two_plugins_keep_their_own_helpers_of_one_name(lab, workers):
+    source = (DATA / "toys.py").read_text().replace("import harness", "import harness, common")
+    source = source.replace("self.params.sigma,", "common.SIGMA,").replace('"ones": Ones', "")
+    for name, sigma in (("still", 0.0), ("lively", 0.1)):
+        (folder := lab.folder / name).mkdir()
+        (folder / "common.py").write_text(f"SIGMA = {sigma}")
+        (folder / "mine.py").write_text(source.replace('"climber"', f'"{name}"'))
+    lab.write()
+    files = ["still/mine.py", "lively/mine.py"]
+    runs = lab.run(plugins=files, add=["still", "lively"], **workers).runs
+    scores = runs.groupby("method")["score"].agg(list)
+    assert scores["still"] == [4, 4] and scores["lively"] == scores["a"]
