@@ -59,7 +59,7 @@ def champions(samples: Samples) -> Iterator[Champion]:
             )
 
 
-def draw_weights(blocks: dict[str, Array], path: Path | IO[bytes]) -> None:
+def draw_weights(blocks: dict[str, Array], path: Path | IO[bytes], dpi: int = 100) -> None:
     """Write a PNG of each block's `(sources, targets)` matrix, on one colour scale."""
     matrices = [drawable(matrix.astype(float)) for matrix in blocks.values()]
     limit = max(np.abs(m[np.isfinite(m)]).max(initial=0.0) for m in matrices) or 1.0
@@ -78,7 +78,7 @@ def draw_weights(blocks: dict[str, Array], path: Path | IO[bytes]) -> None:
         bar = figure.add_axes((1 - 0.78 / width, row.y0, 0.1 / width, row.height))
         levels = [-limit, 0.0, limit]
         figure.colorbar(image, bar).set_ticks(levels, labels=[number(level) for level in levels])
-        figure.savefig(path, dpi=100, format="png")
+        figure.savefig(path, dpi=dpi, format="png")
 
 
 def pictures_of(results: Results, run_id: str) -> list[Picture]:

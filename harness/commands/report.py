@@ -9,7 +9,14 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.analysis import Report, mean_curves, method_looks, print_report, write_report
+from harness.analysis import (
+    Report,
+    featured_runs,
+    mean_curves,
+    method_looks,
+    print_report,
+    write_report,
+)
 from harness.api.arrays import Array
 from harness.store.index import Index
 from harness.store.location import Location
@@ -54,6 +61,8 @@ def publish(index: Index, results: Results, folder: Path, console: Console) -> R
     location = store.location
     where = "" if location == Location.find() else f" --tracking-uri {shlex.quote(str(location))}"
     console.print(f"Compare the curves in MLflow: harness ui{where}")
+    for run_id in featured_runs(results)[:1]:
+        console.print(f"Look at a champion from runs.csv: harness show {run_id[:8]}{where}")
     return written
 
 

@@ -45,7 +45,7 @@ def show(run: str, tracking_uri: str | None, plugins: Sequence[Source], out: Pat
         console.print(f"{replay.champion.encoding} on {replay.champion.task}")
         console.print(f"Score in the store: {replay.champion.score:.6g}")
         _write_curves(curves, draft / "curves.csv")
-        draw_weights(replay.champion.matrices, draft / "weights.png")
+        draw_weights(replay.champion.matrices, draft / "weights.png", dpi=250)
         if not _revisit(replay, draft, console):
             missing = [path for path in stored_pictures if not (draft / path.name).exists()]
             for path in missing:

@@ -275,5 +275,5 @@ def test_draw_films_the_walk(engine, tmp_path):
 
 def test_a_missing_mujoco_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "mujoco", None)
-    with pytest.raises(harness.BadInput, match=r"engine.*encoding-harness\[mujoco\]"):
+    with pytest.raises(harness.BadInput, match=r"engine.*extra .mujoco.: pip install mujoco"):
         gait(engine="mujoco")

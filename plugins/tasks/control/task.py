@@ -86,8 +86,7 @@ class Control(harness.Task):
     def __init__(self, params: Params, rng: np.random.Generator) -> None:
         if find_spec("gymnasium") is None:
             raise harness.BadInput(
-                "Gymnasium is not installed; it comes with the extra 'gym': "
-                "pip install 'encoding-harness[gym]'"
+                "Gymnasium is not installed; it comes with the extra 'gym': pip install gymnasium"
             )
         from .environment import Environment
 

@@ -55,8 +55,7 @@ class WalkingGait(harness.Task):
         def _check_installed(cls, engine: str) -> str:
             if engine == "mujoco" and find_spec("mujoco") is None:
                 raise ValueError(
-                    "MuJoCo is not installed; it comes with the extra 'mujoco': "
-                    "pip install 'encoding-harness[mujoco]'"
+                    "MuJoCo is not installed; it comes with the extra 'mujoco': pip install mujoco"
                 )
             return engine
 
