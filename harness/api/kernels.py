@@ -1,7 +1,8 @@
 """Numba's `njit`, with a disk cache that is safe across files and processes."""
 
+import time
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
@@ -18,18 +19,22 @@ _INLINED = [Path(__file__).with_name(name) for name in ("approx.py", "expression
 _caches: dict[str, "_Cache"] = {}
 
 
-@cache
-def _stamp(module: str, file: str) -> str:
-    sources = find_sources([module], packages=[module.partition(".")[0]])
-    return digest_files({Path(file), *sources.files.values(), *_INLINED})[:12]
-
-
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache misses edits to a callee in another file, and has no lock."""
 
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._imported = time.time()
+
     @cached_property
     def _stamp(self) -> str:
-        return _stamp(self._py_func.__module__, self._py_func.__code__.co_filename)
+        module, own = self._py_func.__module__, Path(self._py_func.__code__.co_filename)
+        sources = find_sources([module], packages=[module.partition(".")[0]])
+        files = [path for path in {own, *sources.files.values(), *_INLINED} if path.exists()]
+        # Code that was imported before an edit must not be cached as if it came after.
+        if any(self._imported < path.stat().st_mtime <= time.time() for path in files):
+            self.disable()
+        return digest_files(files)[:12]
 
     @property
     def marker(self) -> Path:

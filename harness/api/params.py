@@ -1,5 +1,6 @@
 """The parameters of a plugin."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -13,12 +14,29 @@ class Model(pydantic.BaseModel):
     """A frozen table that refuses unknown keys, and values of another kind than it declares."""
 
     model_config = pydantic.ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True, defer_build=True
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        validate_default=True,
+        defer_build=True,
+        ser_json_inf_nan="strings",
     )
 
     @pydantic.field_validator("*", mode="wrap")
     @classmethod
-    def _keep_kind(cls, given: Any, validate: pydantic.ValidatorFunctionWrapHandler) -> Any:
+    def _keep_kind(
+        cls,
+        given: Any,
+        validate: pydantic.ValidatorFunctionWrapHandler,
+        info: pydantic.ValidationInfo,
+    ) -> Any:
+        # A plugin may mean "no limit" by a default of inf.
+        if (
+            isinstance(given, float)
+            and math.isinf(given)
+            and given == cls.model_fields[info.field_name or ""].default
+        ):
+            return given
         # Strict mode would also refuse a list for a tuple, and text for a path.
         value = validate(given)
         came, wanted = _KINDS.get(type(given)), _KINDS.get(type(value))

@@ -1,5 +1,6 @@
 """The `harness` command. Each module is one subcommand, and imports its work when it is called."""
 
+import io
 import signal
 import sys
 from typing import NoReturn
@@ -28,6 +29,8 @@ app.command()(show.show)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         number = getattr(signal, name, signal.SIGTERM)
         # Under nohup, a hang-up is meant to be ignored.

@@ -7,6 +7,8 @@ import harness
 
 from . import options
 
+_FRESH_AGAIN = "Finished work is kept. Without --fresh the newest finished runs are reused."
+
 
 def run(
     suite: options.Suite,
@@ -51,7 +53,7 @@ def run(
             fresh=fresh,
         )
     except KeyboardInterrupt:
-        typer.echo(f"Interrupted. {options.CARRY_ON}", err=True)
+        typer.echo(f"Interrupted. {_FRESH_AGAIN if fresh else options.CARRY_ON}", err=True)
         raise
     if report and report.failed:
         raise typer.Exit(1)

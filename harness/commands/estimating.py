@@ -28,7 +28,10 @@ def estimate(plan: Plan, pool: Pool, location: Location, fresh: bool, console: C
         announce(plan, index, stored, fresh, console)
     to_run = Counter((run.experiment, run.method, run.point) for run in pending(plan, stored))
     samples = {(run.experiment, run.method): run for run in pending(plan, stored)}
-    jobs = {key: pool.submit("advance", run, None, _SAMPLE_SECONDS) for key, run in samples.items()}
+    jobs = {
+        key: pool.submit("advance", run, None, _SAMPLE_SECONDS, True)
+        for key, run in samples.items()
+    }
     costs = {key: _run_seconds(samples[key], pool.collect(job)) for key, job in jobs.items()}
 
     table = Table("experiment", "method", "point", "seeds", "to run", "CPU time", box=None)

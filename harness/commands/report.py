@@ -59,7 +59,7 @@ def publish(index: Index, results: Results, folder: Path, console: Console) -> R
     print_report(written, console)
     console.print(f"\nReport: {folder / 'report.html'}")
     location = store.location
-    where = "" if location == Location.find() else f" --tracking-uri {shlex.quote(str(location))}"
+    where = "" if location.is_default else f" --tracking-uri {shlex.quote(str(location))}"
     console.print(f"Compare the curves in MLflow: harness ui{where}")
     for run_id in featured_runs(results)[:1]:
         console.print(f"Look at a champion from runs.csv: harness show {run_id[:8]}{where}")

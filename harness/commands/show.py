@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from rich.console import Console
 
 from harness.analysis import draw_weights
 from harness.api.errors import BadInput, Unsupported
 from harness.registry import Source
+from harness.store.curves import load_curves
 from harness.store.index import Index
 from harness.store.layout import Artifact, Entry, Kind, Tag
 from harness.store.location import Location
@@ -90,8 +90,7 @@ def _title(index: Index, run_id: str) -> str:
 
 
 def _write_curves(source: Path, path: Path) -> None:
-    with np.load(source) as file:
-        table = pd.DataFrame(file["curves"])
+    table = pd.DataFrame(load_curves(source))
     table.set_axis(table.index + 1).to_csv(path, index_label="generation")
 
 

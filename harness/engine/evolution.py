@@ -126,7 +126,10 @@ class Evolution:
     def _crown(self, index: int, weights: Array, metrics: dict[str, Array]) -> None:
         own = {f"train/{name}": float(values[index]) for name, values in metrics.items()}
         own |= {f"genome/{name}": float(v) for name, v in self.encoding.describe(index).items()}
-        genome = pickle.dumps(self.encoding.export(index))
+        exported = self.encoding.export(index)
+        if self._champion is None:
+            genome_to_json(exported)  # fail now, and not when the budget is spent
+        genome = pickle.dumps(exported)
         self._champion = Champion(own["train/fitness"], weights[index].copy(), genome, own)
         self._crowned_now = True
 
@@ -152,6 +155,9 @@ def genome_to_json(genome: Genome | None) -> str:
     def plain(value: Any) -> Any:
         if isinstance(value, np.ndarray | np.generic):
             return value.tolist()
-        raise ContractError(f"export returned a {type(value).__name__}; expected plain JSON")
+        raise TypeError(f"it holds a {type(value).__name__}")
 
-    return json.dumps(genome, default=plain)
+    try:
+        return json.dumps(genome, default=plain)
+    except TypeError as error:
+        raise ContractError(f"export must return plain JSON: {error}") from None

@@ -48,6 +48,9 @@ class Scheduler:
     def __init__(self, pool: Pool, journal: Journal, watcher: Watcher) -> None:
         self._pool, self._journal, self._watcher = pool, journal, watcher
         self._active: dict[Future[Progress], tuple[Run, Progress]] = {}
+        self._ready: deque[tuple[Run, Progress]] = deque()
+        self._suspects: deque[tuple[Run, Progress]] = deque()
+        self._is_on_trial = False
         self._contested: deque[Run] = deque()
 
     def run(self, runs: Iterator[Run]) -> None:
@@ -67,6 +70,15 @@ class Scheduler:
                 future.cancel()
 
     def _fill(self, runs: Iterator[Run], capacity: int) -> None:
+        # Dask blames a death on every job that waited at the worker, so each is tried alone.
+        if not self._active:
+            self._is_on_trial = bool(self._suspects)
+            if self._suspects:
+                self._submit(*self._suspects.popleft())
+        if self._suspects or self._is_on_trial:
+            return
+        while self._ready:
+            self._submit(*self._ready.popleft())
         retries = (self._contested.popleft() for _ in range(len(self._contested)))
         while len(self._active) < capacity and (run := next(runs, None) or next(retries, None)):
             progress = self._journal.begin(run)
@@ -89,10 +101,13 @@ class Scheduler:
         run, before = self._active.pop(future)
         latest = self._pool.collect(future)
         if isinstance(latest, Failure):
+            if not self._pool.is_local and not self._is_on_trial:
+                self._suspects.append((run, before))
+                return
             after = replace(before, failure=latest, slice_seconds=0)
         else:
             after = before.followed_by(latest)
         self._journal.record(run, after)
         self._watcher.advanced(run, before, after)
         if not after.has_ended:
-            self._submit(run, after)
+            self._ready.append((run, after))

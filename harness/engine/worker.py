@@ -22,6 +22,7 @@ from harness.api.encoding import Encoding, Genome, Setup
 from harness.api.errors import BadInput, Stopped, Unsupported
 from harness.api.randomness import Stream
 from harness.api.task import Task
+from harness.registry.loaded import sparing_own_classes
 from harness.registry.parcel import Parcel, refuse_worker
 from harness.suite.runs import Recipe, Run
 
@@ -40,7 +41,7 @@ def call(core: dict[str, str | None], job: Callable[..., Result], *arguments: An
     """Every job comes through here."""
     if differences := [name for name, value in core.items() if machine.core().get(name) != value]:
         refuse_worker(", ".join(differences))
-    with _one_at_a_time, _thread_pools(len(sys.modules)).limit(limits=1):
+    with _one_at_a_time, _thread_pools(len(sys.modules)).limit(limits=1), sparing_own_classes():
         outside = _global_random_state()
         try:
             return job(*arguments)
@@ -48,15 +49,18 @@ def call(core: dict[str, str | None], job: Callable[..., Result], *arguments: An
             _set_global_random_state(outside)
 
 
-def advance(run: Run, state: bytes | None, seconds: float) -> Progress:
-    """Carry a run on for about this long, from the state that its last slice returned."""
+def advance(run: Run, state: bytes | None, seconds: float, sample: bool = False) -> Progress:
+    """Carry a run on for about this long, from the state that its last slice returned.
+
+    What cannot be pickled goes on to its end in one piece, unless only a sample is wanted.
+    """
     clock = Clock()
     with clock.running():
-        progress = _advance(run, state, seconds)
+        progress = _advance(run, state, seconds, sample)
     return replace(progress, slice_seconds=clock.seconds, processor=machine.processor())
 
 
-def _advance(run: Run, state: bytes | None, seconds: float) -> Progress:
+def _advance(run: Run, state: bytes | None, seconds: float, sample: bool) -> Progress:
     rows: list[dict[str, float]] = []
     evolution, progress = None, Progress()
     try:
@@ -65,8 +69,7 @@ def _advance(run: Run, state: bytes | None, seconds: float) -> Progress:
         progress = replace(progress, first_generation=evolution.generation)
         for stop in (time.perf_counter() + seconds, np.inf):
             _evolve(evolution, task, rows, stop, run.time_limit)
-            # What cannot be pickled goes on to its end in one piece.
-            if evolution.has_ended or (state := _save(evolution)):
+            if evolution.has_ended or sample or (state := _save(evolution)):
                 break
         if evolution.has_ended:
             progress = replace(progress, answer=_with_transfers(evolution.answer(task), run))

@@ -2,6 +2,8 @@
 
 import inspect
 import os
+import re
+import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
@@ -15,9 +17,12 @@ from harness.api import hooks
 from harness.api.encoding import Encoding
 from harness.api.errors import BadInput, suggest
 from harness.api.params import Params
+from harness.api.sources import find_sources
 from harness.api.task import Task
 
+from . import loaded
 from .files import import_file
+from .identity import DISTRIBUTION
 
 Kind: TypeAlias = Literal["encoding", "task"]
 Source: TypeAlias = str | os.PathLike[str] | ModuleType | type | Mapping[str, type]
@@ -26,6 +31,7 @@ Source: TypeAlias = str | os.PathLike[str] | ModuleType | type | Mapping[str, ty
 BASES: dict[Kind, type] = {"encoding": Encoding, "task": Task}
 HOOKS: dict[str, Kind] = {"harness_encodings": "encoding", "harness_tasks": "task"}
 RESERVED_PARAMETERS = {"plugin", "task", "sweep"}
+_MACHINERY = r"importlib|harness.registry"
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ class Registry:
         self.plugins: dict[Kind, dict[str, Plugin]] = {kind: {} for kind in BASES}
         self.failures: list[str] = []
         """A line for each plugin that could not be imported."""
+        loaded.forget_edited()
         self._manager = pluggy.PluginManager(hooks.PROJECT)
         self._manager.add_hookspecs(hooks)
         # pluggy's own loader stops at the first failure, and skips a repeated name in silence.
@@ -85,7 +92,12 @@ class Registry:
         raise BadInput("\n".join([message, *self.failures]))
 
     def _note_failure(self, origin: str, error: BaseException) -> None:
-        self.failures.append(f"plugin {origin} failed to import: {type(error).__name__}: {error}")
+        # The first frame is ours, and the import machinery's say nothing.
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        theirs = [frame for frame in frames if not re.search(_MACHINERY, frame.filename)]
+        place = f" ({theirs[-1].filename}, line {theirs[-1].lineno})" if theirs else ""
+        cause = f"{type(error).__name__}: {error}{place}"
+        self.failures.append(f"plugin {origin} failed to import: {cause}")
 
     def _add_file(self, path: Path) -> None:
         if not path.is_file():
@@ -105,6 +117,8 @@ class Registry:
             return
         name = getattr(module, "__module__", module.__name__)
         origin = file or name
+        if distribution != DISTRIBUTION:
+            loaded.remember(find_sources([name], [name.partition(".")[0]]).files)
         try:
             self._manager.register(module, name=f"{id(module)}")
         except pluggy.PluginValidationError as error:

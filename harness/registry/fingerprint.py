@@ -1,5 +1,7 @@
 """A digest of a class that has no module of its own, as in a notebook or a script."""
 
+import copyreg
+import dis
 import hashlib
 import sys
 from collections.abc import Iterator, Mapping
@@ -13,9 +15,12 @@ import pydantic
 
 def is_importable(item: Any) -> bool:
     """Whether another process can import this class or function by its name."""
-    module = sys.modules.get(item.__module__)
-    has_spec = getattr(module, "__spec__", None) is not None
-    return has_spec and item.__module__ != "__main__" and "<locals>" not in item.__qualname__
+    found: Any = sys.modules.get(item.__module__)
+    if getattr(found, "__spec__", None) is None or item.__module__ == "__main__":
+        return False
+    for name in item.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return item is found or item is getattr(found, "__wrapped__", None)
 
 
 class Fingerprint:
@@ -27,6 +32,8 @@ class Fingerprint:
     def __init__(self, cls: type) -> None:
         self.modules: set[str] = set()
         """The importable modules that the class leans on."""
+        self.classes: set[type] = set()
+        """The classes that have no such module, and so travel by value."""
         self._seen: dict[int, Any] = {}
         self.digest = hashlib.sha256(repr(self._describe(cls)).encode()).hexdigest()
 
@@ -50,9 +57,10 @@ class Fingerprint:
     def _parts(self, item: Any) -> Iterator[Any]:
         if isinstance(item, type | FunctionType):
             yield item.__qualname__
-            if is_importable(item):
+            if is_importable(item) or _is_built_in(item):
                 self.modules.add(item.__module__)
             elif isinstance(item, type):
+                self.classes.add(item)
                 yield from _class_parts(item)
             else:
                 yield from _function_parts(item)
@@ -72,10 +80,23 @@ class Fingerprint:
             yield item.__wrapped__
         else:
             yield type(item)
-            try:
-                yield item.__reduce_ex__(4)[1:3]
-            except Exception:  # a lock or an open file, which has no value to speak of
-                return
+            yield from _state(item)
+
+
+def _state(item: Any) -> list[Any]:
+    """What pickling would keep of an object."""
+    try:
+        reduced = copyreg.dispatch_table.get(type(item), lambda _: item.__reduce_ex__(4))(item)
+    except Exception:  # a lock or an open file, which has no value to speak of
+        return []
+    if isinstance(reduced, str):
+        return [reduced]
+    return [*reduced[1:3], *(list(items or ()) for items in reduced[3:5])]
+
+
+def _is_built_in(item: Any) -> bool:
+    """Such as the type of `math.sin`, which no module offers under its name."""
+    return bool(item.__module__ == "builtins")
 
 
 def _class_parts(cls: type) -> Iterator[Any]:
@@ -97,7 +118,10 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    """The globals that the code reads. `co_names` would also give its attributes."""
+    for instruction in dis.get_instructions(code):
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield instruction.argval
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names(constant)

@@ -17,13 +17,11 @@ import pydantic
 from harness.api.errors import BadInput, Stopped
 from harness.api.sources import find_sources, is_installed
 
+from . import loaded
 from .discovery import Plugin
 from .files import import_file, prefer_folder
 from .fingerprint import Fingerprint
 from .identity import describe_code
-
-_loaded_sources: dict[str, bytes] = {}
-_verified: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,7 @@ class Code:
     modules: tuple[str, ...]
     packages: tuple[str, ...]
     """The plugin's own top-level packages, which count as its source even when installed."""
+    module_digests: dict[str, str]
     parts: dict[str, str]
     """The digest or version of each file and dependency."""
     definition: str
@@ -77,17 +76,17 @@ class Code:
             for name, path in found.files.items()
             if not plugin.distribution and not is_installed(path)
         }
-        parts = describe_code(found, plugin.distribution)
-        file_module = plugin.module if plugin.file else None
+        loaded.own_classes.update(fingerprint.classes)
         return cls(
-            plugin.name,
-            plugin.distribution,
-            modules,
-            packages,
-            parts,
-            fingerprint.digest,
-            local,
-            file_module,
+            name=plugin.name,
+            distribution=plugin.distribution,
+            modules=modules,
+            packages=packages,
+            module_digests=loaded.remember(found.files),
+            parts=describe_code(found, plugin.distribution),
+            definition=fingerprint.digest,
+            sources=local,
+            file_module=plugin.module if plugin.file else None,
         )
 
     @cached_property
@@ -96,18 +95,17 @@ class Code:
 
     def install(self) -> None:
         """Make the code importable here, and refuse to go on if any of it differs."""
-        if any(_loaded_sources.get(n, f.content) != f.content for n, f in self.sources.items()):
-            _verified.clear()
-            for name in self.sources:
-                sys.modules.pop(name, None)
-        if self.digest in _verified:
+        loaded.forget_other_than(self.module_digests)
+        if self.digest in loaded.verified:
             return
         self._place_sources()
-        here = describe_code(find_sources(self.modules, self.packages), self.distribution)
+        found = find_sources(self.modules, self.packages)
+        here = describe_code(found, self.distribution)
         if sorted(here.values()) != sorted(self.parts.values()):
             names = [name for name in self.parts | here if here.get(name) != self.parts.get(name)]
             refuse_worker(f"{', '.join(names)} of the plugin {self.name!r}")
-        _verified.add(self.digest)
+        loaded.remember(found.files)
+        loaded.verified.add(self.digest)
 
     def _place_sources(self) -> None:
         in_place = all(file.is_here for file in self.sources.values())
@@ -116,7 +114,6 @@ class Code:
             for name, file in self.sources.items()
         }
         for name, path in paths.items():
-            _loaded_sources[name] = self.sources[name].content
             root = path.parents[len(self.sources[name].name.parts) - 1]
             if not in_place and sys.path[0] != str(root):
                 sys.path.insert(0, str(root))

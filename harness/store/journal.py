@@ -17,7 +17,7 @@ from harness.suite.runs import Run
 
 from .artifacts import write_whole
 from .champion import save_champion
-from .curves import logged_generations
+from .curves import logged_generations, save_curves
 from .index import Index
 from .layout import FORMAT, Artifact, Entry, Kind, Tag
 from .tracking import STORE_ERRORS
@@ -42,7 +42,8 @@ class Journal:
     def __exit__(self, *error: object) -> None:
         with suppress(*STORE_ERRORS):
             for entry in self._open.values():
-                self._store.set_status(entry, "KILLED")
+                if entry.status == "RUNNING":
+                    self._store.set_status(entry, "KILLED")
 
     def reuse(self, run: Run) -> bool:
         """Whether the store has this run already."""
@@ -111,8 +112,8 @@ class Journal:
 
     def _end(self, run: Run, entry: Entry, status: str) -> None:
         self._store.artifacts.publish(entry)
-        del self._open[run.key], self._logged[run.key]
         self._store.set_status(entry, status)
+        del self._open[run.key], self._logged[run.key]
         self.made[run.key] = entry.run_id
 
     def _supersede(self, run: Run, current: Entry) -> None:
@@ -192,6 +193,6 @@ def _points(run: Run, progress: Progress, logged: int) -> list[tuple[str, int, f
 
 def _save_results(folder: Path, run: Run, progress: Progress, answer: Answer) -> None:
     save_champion(folder / Artifact.CHAMPION, run, answer)
-    np.savez_compressed(folder / Artifact.CURVES, curves=progress.curves)
+    save_curves(folder / Artifact.CURVES, progress.curves)
     result = {"format": FORMAT, **_totals(progress, answer), "metrics": answer.metrics}
     write_whole(folder / Artifact.RESULT, json.dumps(result).encode())

@@ -4,7 +4,7 @@ import json
 
 from .index import Index
 from .layout import Kind
-from .tracking import Store
+from .tracking import Store, legal_key
 
 _VIEW = "harness"
 
@@ -27,7 +27,7 @@ def save_view(store: Store, experiment_id: str, score: str) -> None:
             "runsCountToCompare": 20,
             "range": {},
         }
-        for metric in (f"train/{score}", f"test/{score}")
+        for metric in (legal_key(f"{kind}/{score}") for kind in ("train", "test"))
     ]
     view = {
         "compareRunSections": [section | {"columns": 2, "cardHeight": 520}],

@@ -19,6 +19,7 @@ class Location:
     uri: str = field(repr=False)
     database: Path | None
     """The file, if the store is SQLite."""
+    is_default: bool
 
     @classmethod
     def find(cls, given: str | os.PathLike[str] | None = None) -> "Location":
@@ -27,11 +28,12 @@ class Location:
         if uri.startswith("sqlite:///") or (uri.endswith(".db") and "://" not in uri):
             name = uri.removeprefix("sqlite:///")
             path = Path(unquote(name) if name != uri else name).expanduser().resolve()
-            return cls(f"sqlite:///{quote(path.as_posix(), safe='/:')}", path)
-        location = cls(uri, None)
+            return cls(f"sqlite:///{quote(path.as_posix(), safe='/:')}", path, not given)
+        location = cls(uri, None, not given)
         if re.split(r"[+:]", uri)[0] not in _SCHEMES:
+            source = "--tracking-uri" if given else "MLFLOW_TRACKING_URI"
             raise BadInput(
-                f"--tracking-uri: {location} is not a store; "
+                f"{source}: {location} is not a store; "
                 "give sqlite:///PATH/mlflow.db or http://HOST:PORT"
             )
         return location

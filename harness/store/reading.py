@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from harness.api.arrays import Array
 from harness.suite.manifest import Manifest
 
 from .champion import Champion, load_champion
+from .curves import load_curves
 from .index import Index
 from .layout import Artifact, Entry, Tag
 from .pictures import read_pictures
@@ -22,18 +21,15 @@ def read_champion(index: Index, run_id: str) -> Champion:
 
 
 def read_results(index: Index, manifest: Manifest) -> Results:
-    def read_curves(run_id: str) -> Array:
-        with np.load(index.store.artifacts.fetch(index.by_id[run_id], Artifact.CURVES)) as file:
-            curves: Array = file["curves"]
-        return curves
-
     runs = pd.DataFrame(_rows(index, manifest))
     metrics = sorted(set(runs.columns) - set(RUN_COLUMNS))
     counts = {"seed": "int64", "evaluations": "Int64", "invalid": "Int64", "reused": "bool"}
     return Results(
         manifest,
         runs.reindex(columns=[*RUN_COLUMNS, *metrics]).astype(counts),
-        read_curves,
+        lambda run_id: load_curves(
+            index.store.artifacts.fetch(index.by_id[run_id], Artifact.CURVES)
+        ),
         lambda run_id: read_champion(index, run_id).matrices,
         lambda run_id: read_pictures(index, run_id),
     )

@@ -6,6 +6,7 @@ import re
 import sqlite3
 import time
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import lru_cache
@@ -60,7 +61,10 @@ class Store:
             if not (owner := location.folder / "owner").exists():
                 write_whole(owner, uuid.uuid4().hex.encode())
         self._owner = owner.read_text()
-        self.client: Any = MlflowClient(location.uri)
+        try:
+            self.client: Any = MlflowClient(location.uri)
+        except ModuleNotFoundError as error:
+            raise BadInput(f"the store at {location} needs {error.name}; install it") from None
         self.artifacts = Artifacts(self.client, location)
 
     def entries(self, key: str | None = None) -> list[Entry]:
@@ -99,7 +103,7 @@ class Store:
         """Log `(key, step, value)` points in order of step. Logging one again changes nothing."""
         # MLflow takes a point for a new one unless its timestamp is the same too.
         rows = [
-            (_legal_key(key), value, entry.started + step, step)
+            (legal_key(key), value, entry.started + step, step)
             for key, step, value in points
             if math.isfinite(value)
         ]
@@ -112,7 +116,7 @@ class Store:
             entry.run_id,
             [Metric(*row) for row in rows],
             [
-                Param(_legal_key(key), str(value)[:_MAX_VALUE_LENGTH])
+                Param(legal_key(key), str(value)[:_MAX_VALUE_LENGTH])
                 for key, value in (params or {}).items()
             ],
         )
@@ -182,7 +186,8 @@ def _age(entry: Entry) -> tuple[int, str]:
 
 
 @lru_cache(maxsize=1024)
-def _legal_key(key: str) -> str:
+def legal_key(key: str) -> str:
     """MLflow allows few characters in a key, and nothing that reads as an odd path."""
-    parts = re.sub(r"[^\w ./-]", "_", key[:250]).split("/")
-    return "/".join(part if part.strip(".") else "_" for part in parts)
+    parts = re.sub(r"[^\w ./-]", "_", key[:240]).split("/")
+    legal = "/".join(part if part.strip(".") else "_" for part in parts)
+    return legal if legal == key else f"{legal}-{zlib.crc32(key.encode()):08x}"

@@ -55,7 +55,7 @@ class Experiment:
 
     @property
     def seeds(self) -> range:
-        return range(self.table.first_seed, self.table.first_seed + self.table.seeds)
+        return self.table.seed_range
 
     def run(self, cell: Cell, seed: int) -> Run:
         settings = self.table.log_every, self.table.time_limit

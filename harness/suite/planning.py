@@ -141,11 +141,11 @@ class _Planner:
         recipe = Recipe(
             method.encoding.parcel, task.parcel, table.population, table.generations, transfers
         )
-        facts = self.resolver.facts(task, table.first_seed, self.where)
+        facts = self.resolver.facts(task, table.seed_range, self.where)
         return Cell(name, method, point, recipe, facts)
 
     def _check_size(self, task: Choice, population: int, where: str) -> None:
-        connections = self.resolver.facts(task, self.table.first_seed, where).connections or 0
+        connections = self.resolver.facts(task, self.table.seed_range, where).connections or 0
         if population * connections > MAX_WEIGHTS:
             raise BadInput(
                 f"{where}: a population of {population:,} × {connections:,} connections is over "

@@ -8,11 +8,18 @@ from typing import Any
 
 from harness.api.errors import BadInput
 from harness.api.randomness import Stream
+from harness.api.substrate import Substrate
 from harness.api.task import Score
 from harness.api.validation import validate
 from harness.registry import Plugin, Registry
 from harness.registry.discovery import Kind
 from harness.registry.parcel import Code, Parcel
+
+_ATTRIBUTES: dict[str, tuple[type, str]] = {
+    "score": (Score, 'harness.Score("error", minimize=True)'),
+    "substrate": (Substrate, "harness.Substrate([block, ...])"),
+    "reference_lines": (Mapping, '{"name": level}, or leave it out'),
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ class Resolver:
         self._registry = registry
         self._code: dict[Plugin, Code] = {}
         self._choices: dict[str, Choice] = {}
-        self._facts: dict[tuple[int, int], TaskFacts] = {}
+        self._facts: dict[tuple[int, range], TaskFacts] = {}
 
     def plugin(self, kind: Kind, name: str, where: str) -> Plugin:
         try:
@@ -76,24 +83,30 @@ class Resolver:
             self._choices[memo] = Choice(plugin, params, parcel, given)
         return self._choices[memo]
 
-    def facts(self, task: Choice, seed: int, where: str) -> TaskFacts:
-        if (id(task), seed) not in self._facts:
-            self._facts[id(task), seed] = _inspect(task, seed, where)
-        return self._facts[id(task), seed]
+    def facts(self, task: Choice, seeds: range, where: str) -> TaskFacts:
+        """Those of the first instance that can be built."""
+        if (id(task), seeds) not in self._facts:
+            self._facts[id(task), seeds] = _inspect(task, seeds, where)
+        return self._facts[id(task), seeds]
 
 
-def _inspect(choice: Choice, seed: int, where: str) -> TaskFacts:
-    try:
-        task = choice.plugin.cls(choice.params, Stream.INSTANCE.rng(seed))
-        lines = tuple((name, float(level)) for name, level in task.reference_lines.items())
-    except BadInput as error:
-        raise BadInput(f"{where}: {error}") from None
-    except Exception:
-        return TaskFacts(getattr(choice.plugin.cls, "score", Score("score")))
-    for attribute, example in (("score", 'Score("error")'), ("substrate", "Substrate([...])")):
-        if not hasattr(task, attribute):
-            raise BadInput(
-                f"{where}: the task {choice.plugin.name!r} has no {attribute}; "
-                f"set {attribute} = harness.{example}"
-            )
-    return TaskFacts(task.score, task.substrate.size, task.target is not None, lines)
+def _inspect(choice: Choice, seeds: range, where: str) -> TaskFacts:
+    cls, name = choice.plugin.cls, choice.plugin.name
+    for seed in seeds:
+        try:
+            task = cls(choice.params, Stream.INSTANCE.rng(seed))
+        except BadInput as error:
+            raise BadInput(f"{where}: {error}") from None
+        except Exception:
+            continue
+        for attribute, (kind, example) in _ATTRIBUTES.items():
+            if not isinstance(found := getattr(task, attribute, None), kind):
+                raise BadInput(
+                    f"{where}: the {attribute} of the task {name!r} is {found!r:.60}; "
+                    f"set {attribute} = {example}"
+                )
+        lines = tuple((line, float(level)) for line, level in task.reference_lines.items())
+        return TaskFacts(task.score, task.substrate.size, task.target is not None, lines)
+    # No run of it can finish, so nothing will be judged by this score.
+    declared = getattr(cls, "score", None)
+    return TaskFacts(declared if isinstance(declared, Score) else Score("score"))

@@ -56,6 +56,10 @@ class ExperimentTable(SharedKeys):
     family: str = ""
     profiles: dict[Label, dict[str, Any]] = Field(default_factory=dict)
 
+    @property
+    def seed_range(self) -> range:
+        return range(self.first_seed, self.first_seed + self.seeds)
+
 
 class SuiteTable(SharedKeys):
     description: str = ""

@@ -162,3 +162,19 @@ def test_two_plugins_keep_their_own_helpers_of_one_name(lab, workers):
     runs = lab.run(plugins=files, add=["still", "lively"], **workers).runs
     scores = runs.groupby("method")["score"].agg(list)
     assert scores["still"] == [4, 4] and scores["lively"] == scores["a"]
+
+
+def test_many_metrics_with_odd_names_and_an_infinite_default(lab, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "file:./elsewhere")
+    names = ["err %", "err $", "../λ", *(f"the error in case number {i}" for i in range(200))]
+    toys = lab.folder / "toys.py"
+    source = toys.read_text().replace("error}", f"error}} | dict.fromkeys({names}, error)")
+    toys.write_text(
+        source.replace("size: int = 2", "size: int = 2\n        cap: float = 1e999"), "utf-8"
+    )
+    lab.write(seeds=1, generations=2)
+    [run_id] = lab.run().runs["run_id"]
+    with lab.store() as store:
+        run = store.client.get_run(run_id).data
+    assert sum(key.startswith("train/") for key in run.metrics) == len(names) + 2
+    assert run.params["task.cap"] == "inf"

@@ -139,3 +139,13 @@ def test_the_example_in_the_docs_has_the_runs_that_it_says(tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "suites.md").read_text(encoding="utf-8")
     (tmp_path / "example.toml").write_text(page.split("```toml")[1].split("```")[0])
     assert len(list(plan(tmp_path / "example.toml").runs())) == 100
+
+
+@pytest.mark.parametrize("mistake", ['score = "error"', "substrate = []", "reference_lines = None"])
+def test_a_task_with_a_wrong_attribute_is_refused(lab, mistake):
+    toys = lab.folder / "toys.py"
+    toys.write_text(
+        toys.read_text().replace("self.noise, self", f"self.{mistake}; self.noise, self")
+    )
+    with pytest.raises(harness.BadInput, match=f"set {mistake.split()[0]} = "):
+        plan(lab.write())

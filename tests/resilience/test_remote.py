@@ -5,7 +5,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from lab import Lab, free_port, is_listening, kill_tree, wait_until
 
 import harness
@@ -93,3 +93,15 @@ def test_a_worker_whose_code_differs_is_refused(lab, cluster, tmp_path):
     ):
         lab.run(executor=client.get_executor(pure=False))
     assert lab.statuses() == []
+
+
+def test_a_run_that_kills_dask_workers_takes_no_other_with_it(lab):
+    lab.write(
+        'dies = { plugin = "climber", fault = "dies" }\nsound = { plugin = "climber" }', seeds=1
+    )
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    once = {"allowed_failures": 0}
+    with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_kwargs=once, **local) as cluster:
+        runs = lab.run(executor=None, scheduler=cluster.scheduler_address).runs
+    assert runs["status"].tolist() == ["failed", "finished"]
+    assert "KilledWorker" in runs["failure"][0]

@@ -186,7 +186,7 @@ def test_max_steps_ends_an_endless_environment(probe):
 
 def test_a_missing_gymnasium_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    with pytest.raises(harness.BadInput, match="extra .gym.: pip install gymnasium"):
+    with pytest.raises(harness.BadInput, match=r"extra .gym.: pip install gymnasium"):
         control()
 
 
