@@ -65,7 +65,10 @@ def print_memory() -> None:
 
 
 def print_fracture(seeds: int, sample: list[str]) -> None:
-    """A command that finds every run in the store costs the start and the report, and no more."""
+    """The same command again finds every run stored, so it costs just the start and the report.
+
+    Creating the store and drawing champions count as overhead. More seeds dilute them.
+    """
     print_header(
         "Workers",
         "Runs",
@@ -88,7 +91,7 @@ def print_fracture(seeds: int, sample: list[str]) -> None:
         met = verdict(share < MOST_OVERHEAD)
         print_row(str(workers), str(len(runs)), *seconds, f"{share:.1%}", met)
         walls.append((whole.wall, whole.wall - fixed.wall))
-    overall, running = np.divide(*walls)
+    overall, running = np.divide(walls[0], walls[1])
     print(
         f"\nTwo workers give {overall:.2f}×, or {running:.2f}× less the start and the report "
         f"({LEAST_SPEEDUP}×: {verdict(running >= LEAST_SPEEDUP)})."

@@ -2,13 +2,14 @@
 
 import json
 from functools import partial
+from typing import Any
 
 from measuring import cpu_seconds
 
 import harness
 from harness.engine.evolution import Evolution
 
-PAIRS = {
+PAIRS: dict[str, list[tuple[str, str, dict[str, Any]]]] = {
     "paper": [
         ("hyperneat", "visual-discrimination", {}),
         ("wavelet", "line-following", {}),

@@ -10,7 +10,7 @@ class HillClimber(harness.Encoding):
 
     def __init__(self, params: harness.Params, setup: harness.Setup) -> None:
         self.rng = setup.rng
-        self.batch = np.zeros((setup.population, setup.substrate.size))
+        self.batch: harness.Array = np.zeros((setup.population, setup.substrate.size))
         self.best = self.batch[0]
 
     def ask(self) -> harness.Array:

@@ -54,8 +54,10 @@ class Peer(ABC):
 class NeatPython(Peer):
     """The example plugin's NEAT and CPPN evaluator, outside the engine."""
 
+    encoding: Any
+
     def adopt(self, genomes: list[Genome], settings: dict[str, Any]) -> None:
-        self.encoding: Any = harness.make_encoding(
+        self.encoding = harness.make_encoding(
             example.NeatPython, self.task, len(genomes), **settings
         )
         neat, features = self.encoding.neat, self.task.substrate.n_features
