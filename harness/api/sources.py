@@ -17,9 +17,10 @@ _INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuse
 
 @dataclass
 class Sources:
-    """Files by module name, and the top-level names of the installed libraries that they import."""
+    """Each module's file and imports, and the top-level names of the libraries among those."""
 
     files: dict[str, Path] = field(default_factory=dict)
+    imports: dict[str, set[str]] = field(default_factory=dict)
     libraries: set[str] = field(default_factory=set)
 
 
@@ -47,11 +48,12 @@ def find_sources(modules: Iterable[str], packages: Collection[str]) -> Sources:
             continue
         if top in packages or not is_installed(path):
             sources.files[name] = path
-            if path.suffix == ".py":
-                package = name if path.stem == "__init__" else name.rpartition(".")[0]
-                pending += _imports(path.read_bytes(), package)
             # Importing a module runs its package's `__init__` too.
-            pending += name.rpartition(".")[:1] if "." in name else []
+            parent = name.rpartition(".")[0]
+            package = name if path.stem == "__init__" else parent
+            named = _imports(path.read_bytes(), package) if path.suffix == ".py" else ()
+            sources.imports[name] = {*named, parent} - {""}
+            pending += sources.imports[name]
         elif top not in sys.stdlib_module_names:
             sources.libraries.add(top)
     return sources

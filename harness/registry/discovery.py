@@ -118,7 +118,7 @@ class Registry:
         name = getattr(module, "__module__", module.__name__)
         origin = file or name
         if distribution != DISTRIBUTION:
-            loaded.remember(find_sources([name], [name.partition(".")[0]]).files)
+            loaded.remember(find_sources([name], [name.partition(".")[0]]))
         try:
             self._manager.register(module, name=f"{id(module)}")
         except pluggy.PluginValidationError as error:

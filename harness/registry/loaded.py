@@ -5,34 +5,47 @@ import weakref
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from harness.api.sources import digest_files
+from harness.api.sources import Sources, digest_files
 
-_modules: dict[str, tuple[Path, str]] = {}
+
+class _Module(NamedTuple):
+    path: Path
+    digest: str
+    imports: set[str]
+
+
+_modules: dict[str, _Module] = {}
 verified: set[str] = set()
 """The digests of the plugins that are known to be loaded as their coordinator has them."""
 own_classes: weakref.WeakSet[type] = weakref.WeakSet()
 """Classes of this process's script or notebook that have been packed for workers."""
 
 
-def remember(files: Mapping[str, Path]) -> dict[str, str]:
+def remember(sources: Sources) -> dict[str, str]:
     """Note the source that these modules are loaded from. Returns its digests."""
-    digests = {name: digest_files([path]) for name, path in files.items()}
-    _modules.update({name: (path, digests[name]) for name, path in files.items()})
-    return digests
+    for name, path in sources.files.items():
+        _modules[name] = _Module(path, digest_files([path]), sources.imports[name])
+    return {name: _modules[name].digest for name in sources.files}
 
 
 def forget_other_than(digests: Mapping[str, str]) -> None:
-    """If a loaded module has other source, all are imported afresh: any may have used it."""
-    if any(name in _modules and _modules[name][1] != new for name, new in digests.items()):
-        for name in _modules:
-            sys.modules.pop(name, None)
-        _modules.clear()
+    """Have modules imported afresh if they, or any that they use, came from other source."""
+    stale = {name for name in digests.keys() & _modules if _modules[name].digest != digests[name]}
+    while stale:
         verified.clear()
+        for name in stale:
+            del _modules[name]
+            parent, _, child = name.rpartition(".")
+            module = sys.modules.pop(name, None)
+            if module and getattr(sys.modules.get(parent), child, None) is module:
+                delattr(sys.modules[parent], child)
+        stale = {name for name, other in _modules.items() if other.imports & stale}
 
 
 def forget_edited() -> None:
-    present = {name: path for name, (path, _) in _modules.items() if path.is_file()}
+    present = {name: module.path for name, module in _modules.items() if module.path.is_file()}
     forget_other_than({name: digest_files([path]) for name, path in present.items()})
 
 

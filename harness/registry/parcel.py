@@ -82,7 +82,7 @@ class Code:
             distribution=plugin.distribution,
             modules=modules,
             packages=packages,
-            module_digests=loaded.remember(found.files),
+            module_digests=loaded.remember(found),
             parts=describe_code(found, plugin.distribution),
             definition=fingerprint.digest,
             sources=local,
@@ -104,7 +104,7 @@ class Code:
         if sorted(here.values()) != sorted(self.parts.values()):
             names = [name for name in self.parts | here if here.get(name) != self.parts.get(name)]
             refuse_worker(f"{', '.join(names)} of the plugin {self.name!r}")
-        loaded.remember(found.files)
+        loaded.remember(found)
         loaded.verified.add(self.digest)
 
     def _place_sources(self) -> None:
