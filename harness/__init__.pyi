@@ -1,5 +1,4 @@
 from .analysis import Report as Report
-from .api import approx as approx
 from .api.arrays import Array as Array
 from .api.arrays import as_float32 as as_float32
 from .api.encoding import Encoding as Encoding
@@ -8,10 +7,8 @@ from .api.encoding import Setup as Setup
 from .api.errors import BadInput as BadInput
 from .api.errors import Stopped as Stopped
 from .api.errors import Unsupported as Unsupported
-from .api.expression import express as express
 from .api.hooks import hookimpl as hookimpl
-from .api.kernels import inline as inline
-from .api.kernels import kernel as kernel
+from .api.optimizer import Optimizer as Optimizer
 from .api.params import Params as Params
 from .api.randomness import OwnRandom as OwnRandom
 from .api.substrate import Block as Block
@@ -26,6 +23,12 @@ from .commands.replay import Replay as Replay
 from .commands.report import report as report
 from .commands.run import run as run
 from .factories import make_encoding as make_encoding
+from .factories import make_optimizer as make_optimizer
 from .factories import make_task as make_task
+from .numerics import approx as approx
+from .numerics.buffers import aligned as aligned
+from .numerics.expression import express as express
+from .numerics.kernels import inline as inline
+from .numerics.kernels import kernel as kernel
 from .store.champion import Champion as Champion
 from .store.champion import load_champion as load_champion

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from harness.api.arrays import Array
-from harness.suite.manifest import Manifest
+from harness.suite.plan import Plan
 
 from .wording import one_line
 
@@ -70,7 +70,7 @@ class Drawing(NamedTuple):
     caption: str
 
 
-def method_looks(manifest: Manifest) -> dict[str, Look]:
+def method_looks(manifest: Plan) -> dict[str, Look]:
     """One look for each label of the suite. Reference methods are black."""
     methods = {m.label: m for experiment in manifest.experiments for m in experiment.methods}
     references = [label for label, method in methods.items() if method.uses_target]

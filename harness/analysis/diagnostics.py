@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from harness.suite.claims import Claim, is_number
-from harness.suite.manifest import Experiment, Method, Point
+from harness.suite.plan import Experiment, Method, Point
 
 from .evidence import explain
 from .samples import Samples

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from harness.suite.claims import Claim
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 from .samples import Samples
 from .verdicts import Comparison, Finding, judge

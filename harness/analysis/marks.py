@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
 from harness.api.arrays import Array
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 from .canvas import Look, drawable
 from .stats import Band

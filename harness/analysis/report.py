@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from harness.suite.manifest import Manifest
+from harness.suite.plan import Plan
 
 from .page import render_notebook
 from .tables import status
@@ -15,7 +15,7 @@ from .tables import status
 class Report:
     """A suite's results as pandas tables. docs/report.md describes their columns."""
 
-    manifest: Manifest
+    manifest: Plan
     folder: Path
     runs: pd.DataFrame
     summary: pd.DataFrame

@@ -8,7 +8,7 @@ import pandas as pd
 from harness.api.arrays import Array
 from harness.store.results import RUN_COLUMNS, Results
 from harness.suite.claims import is_number
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 
 @dataclass(frozen=True)

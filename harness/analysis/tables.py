@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 from .wording import count, interval, number, plus_minus
 

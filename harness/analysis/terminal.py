@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 from .report import Report
 from .tables import (

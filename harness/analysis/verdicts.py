@@ -8,7 +8,7 @@ import numpy as np
 from harness.api.arrays import Array
 from harness.api.errors import suggest
 from harness.suite.claims import Claim, split_margin
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 from .samples import Samples
 from .stats import ALPHA, LEAST_SEEDS, Tails, band, holm, scale_of, standardized, tails

@@ -3,7 +3,7 @@
 import math
 import unicodedata
 
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 _BREAKS_LAYOUT = ("Cc", "Zl", "Zp")
 

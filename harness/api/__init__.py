@@ -1,5 +1,1 @@
-"""What a plugin uses. Import these names from `harness` itself."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["approx"])
+"""The contracts between the harness and its plugins. Import these names from `harness` itself."""

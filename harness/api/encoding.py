@@ -1,6 +1,7 @@
 """The contract of an encoding."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeAlias
@@ -10,6 +11,7 @@ import numpy as np
 from . import params as _params
 from .arrays import Array
 from .errors import Unsupported
+from .optimizer import Optimizer
 from .substrate import Substrate
 
 Genome: TypeAlias = dict[str, Any]
@@ -24,6 +26,10 @@ class Setup:
     generations: int
     rng: np.random.Generator
     target: Array | None = None
+    deterministic: bool = False
+    """Whether a network always gets the same fitness. If not, the task is noisy."""
+    optimizer: "Callable[[Array, Setup], Optimizer] | None" = None
+    """For a `VectorEncoding`: starts the chosen optimiser, given a first vector and this setup."""
 
 
 class Encoding(ABC):

@@ -1,4 +1,4 @@
-"""The two hooks through which a plugin registers its classes."""
+"""The hooks through which a plugin registers its classes."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from .encoding import Encoding
+    from .optimizer import Optimizer
     from .task import Task
 
 PROJECT = "harness"
@@ -17,6 +18,11 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 @hookspec
 def harness_encodings() -> "Mapping[str, type[Encoding]] | None":
     """Encodings, by the names that suites call them."""
+
+
+@hookspec
+def harness_optimizers() -> "Mapping[str, type[Optimizer]] | None":
+    """Optimisers, by the names that a `VectorEncoding`'s `optimizer` calls them."""
 
 
 @hookspec

@@ -38,6 +38,9 @@ class Task(ABC):
     memoize: bool = True
     """If deterministic, skip networks just seen. Turn off where scoring costs less than hashing."""
 
+    preview_cost: int = 0
+    """About how many evaluations a `preview` costs. The higher, the less often it is called."""
+
     target: Array | None = None
     """The ideal network as a flat vector, for reference methods."""
 
@@ -57,6 +60,10 @@ class Task(ABC):
     def test(self, weights: Array, rng: np.random.Generator) -> Metrics:
         """The unbiased measurement of champions: as `evaluate`, on a stream of its own."""
         return self.evaluate(weights, rng)
+
+    def preview(self, weights: Array, rng: np.random.Generator) -> Metrics:
+        """A cheaper `test` with the same metrics, for the curves. The final answer gets `test`."""
+        return self.test(weights, rng)
 
     def draw(self, weights: Array, folder: Path) -> None:  # noqa: B027
         """Write pictures (PNG or GIF) of one network, `(substrate.size,)`, at work."""

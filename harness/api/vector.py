@@ -11,10 +11,12 @@ from . import params as _params
 from .arrays import Array
 from .encoding import Encoding, Genome, Setup
 from .errors import BadInput, Unsupported
+from .optimizer import Optimizer
 from .strategy import Strategy, usual_samples
 from .substrate import Substrate
 
 # Each batch ends with the mean, twice: it may be the best network, and it shows noise.
+DEFAULT_OPTIMIZER = "auto"
 _PROBES = 2
 _SAME_OPTIMUM = 1e-5
 
@@ -51,6 +53,18 @@ class VectorEncoding(Encoding):
     @abstractmethod
     def decode(cls, params: Any, vectors: Array, substrate: Substrate) -> Array:
         """From `(n, dimension)` vectors to `(n, substrate.size)` weights, each row on its own."""
+
+    @classmethod
+    def optimizer_settings(cls, params: Any, optimizer: type[Optimizer]) -> dict[str, Any]:
+        """`sigma` and `separable_above`, where they are set and the optimiser has them too."""
+        if not isinstance(params, VectorEncoding.Params):
+            return {}
+        return {
+            name: getattr(params, name)
+            for name, usual in VectorEncoding.Params.model_fields.items()
+            if name in optimizer.Params.model_fields
+            and (name in params.model_fields_set or getattr(params, name) != usual.default)
+        }
 
     def __init__(self, params: Any, setup: Setup, start: Array | None = None) -> None:
         """Every search begins around `start`, which is all zeros unless a subclass gives one."""

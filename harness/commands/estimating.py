@@ -12,7 +12,7 @@ from harness.engine.records import Failure, Progress
 from harness.store.index import Index
 from harness.store.location import Location
 from harness.store.tracking import open_store
-from harness.suite.plan import Plan
+from harness.suite.draft import Plan
 from harness.suite.runs import Run
 
 from .progress import format_duration

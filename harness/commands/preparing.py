@@ -12,8 +12,8 @@ from harness.api.errors import BadInput
 from harness.engine.pool import Pool
 from harness.registry import Registry, Source
 from harness.suite.additions import Addition
+from harness.suite.draft import Plan
 from harness.suite.loading import Suite
-from harness.suite.plan import Plan
 from harness.suite.planning import make_plan
 
 
@@ -38,7 +38,7 @@ def output_folder(out: str | os.PathLike[str] | None, title: str) -> Path:
 
 
 def announce_compiling(plan: Plan, console: Console) -> None:
-    from harness.api.kernels import need_compiling
+    from harness.numerics.kernels import need_compiling
 
     recipes = [cell.recipe for experiment in plan.experiments for cell in experiment.cells]
     codes = {part.code.name: part.code for each in recipes for part in (each.encoding, each.task)}

@@ -26,7 +26,7 @@ from harness.store.results import Results
 from harness.store.summaries import Summary, replace_summaries
 from harness.store.tracking import open_store
 from harness.suite.loading import SuiteSource, suite_name
-from harness.suite.manifest import Experiment
+from harness.suite.plan import Experiment
 
 from .output import make_console
 from .preparing import output_folder

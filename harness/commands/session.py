@@ -18,8 +18,8 @@ from harness.store.pictures import has_pictures, save_pictures
 from harness.store.reading import read_champion, read_results
 from harness.store.results import Results
 from harness.store.tracking import open_store
-from harness.suite.manifest import Manifest
-from harness.suite.plan import Plan
+from harness.suite.draft import Plan
+from harness.suite.plan import Plan as Manifest
 from harness.suite.runs import Run
 
 from .progress import Display, Forecast

@@ -17,6 +17,9 @@ from .clock import Clock
 from .records import Answer
 from .scoring import ContractError, Scorer, check_batch, check_metrics, screen
 
+_EVALUATIONS_PER_PREVIEW = 10
+"""Previews take at most about a tenth of what evolution does."""
+
 
 @dataclass
 class Champion:
@@ -36,10 +39,10 @@ def prepare(network: Any, task: Task, clip: bool, source: str) -> Array:
     return weights[0]  # type: ignore[no-any-return]
 
 
-def measure(task: Task, weights: Array, seed: int) -> dict[str, float]:
+def measure(task: Task, weights: Array, seed: int, how: str = "test") -> dict[str, float]:
     """One network's test metrics. Every network of a seed meets the same test."""
-    metrics = task.test(weights[None], Stream.TEST.rng(seed))
-    checked = check_metrics(metrics, 1, [task.score.name], "test")
+    metrics = getattr(task, how)(weights[None], Stream.TEST.rng(seed))
+    checked = check_metrics(metrics, 1, [task.score.name], how)
     return {name: float(values[0]) for name, values in checked.items()}
 
 
@@ -56,7 +59,9 @@ class Evolution:
         self.has_ended = False
         self._scorer = Scorer(Stream.TRIALS.rng(seed))
         self._champion: Champion | None = None
-        self._tested: tuple[Array, dict[str, float]] | None = None
+        self._previewed: Array | None = None
+        self._preview: dict[str, float] = {}
+        self._next_preview = 0
         self._start_generation()
 
     def step(self, task: Task) -> list[dict[str, float]]:
@@ -97,7 +102,8 @@ class Evolution:
         if (recommended := self.encoding.recommend()) is not None:
             weights = prepare(recommended, task, not self.encoding.uses_target, "recommend")
             genome = self.encoding.export_recommended()
-        metrics = self._champion.metrics | self._test(task, weights)
+        metrics = self._champion.metrics | self._measure(task, weights, "test")
+        metrics |= {f"reference/{line}": float(y) for line, y in task.reference_lines.items()}
         score = metrics[f"test/{task.score.name}"]
         if not math.isfinite(score):
             raise ContractError(f"test gave the final network a {task.score.name} of {score}")
@@ -133,19 +139,25 @@ class Evolution:
         self._champion = Champion(own["train/fitness"], weights[index].copy(), genome, own)
         self._crowned_now = True
 
-    def _test(self, task: Task, weights: Array) -> dict[str, float]:
-        last = self._tested
-        if last is None or not (last[0] is weights or np.array_equal(last[0], weights)):
-            with self.clock.paused():
-                tested = measure(task, prepare(weights, task, False, "ask"), self.seed)
-            last = self._tested = weights, {f"test/{name}": v for name, v in tested.items()}
-        return last[1]
+    def _measure(self, task: Task, weights: Array, how: str) -> dict[str, float]:
+        with self.clock.paused():
+            tested = measure(task, prepare(weights, task, False, "ask"), self.seed, how)
+        return {f"test/{name}": value for name, value in tested.items()}
+
+    def _latest_preview(self, task: Task, weights: Array) -> dict[str, float]:
+        """The champion's, or an earlier champion's if a new preview cannot be afforded yet."""
+        last = self._previewed
+        is_due = self.evaluations >= min(self._next_preview, self.budget) or self.has_ended
+        if last is None or (is_due and last is not weights and not np.array_equal(last, weights)):
+            self._previewed, self._preview = weights, self._measure(task, weights, "preview")
+            self._next_preview = self.evaluations + task.preview_cost * _EVALUATIONS_PER_PREVIEW
+        return self._preview
 
     def _end_generation(self, task: Task) -> dict[str, float]:
         mean = self._fitness_sum * (self.population / self._scored) if self._scored else math.nan
         row = {"population/mean_fitness": mean, "population/invalid": self._invalid_now}
         if self._champion is not None:
-            row |= self._champion.metrics | self._test(task, self._champion.weights)
+            row |= self._champion.metrics | self._latest_preview(task, self._champion.weights)
         self.generation += 1
         self._start_generation()
         return row

@@ -127,7 +127,9 @@ def _start(run: Run, task: Task) -> Evolution:
     _seed_global_random_state(run.seed)
     target = task.target if cls.uses_target else None
     rng = Stream.ENCODING.rng(run.seed)
-    setup = Setup(task.substrate, recipe.population, recipe.generations, rng, target)
+    setup = Setup(
+        task.substrate, recipe.population, recipe.generations, rng, target, task.deterministic
+    )
     encoding: Encoding = cls(params, setup)
     return Evolution(encoding, recipe.population, recipe.generations, run.seed)
 

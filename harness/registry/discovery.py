@@ -16,6 +16,7 @@ import pluggy
 from harness.api import hooks
 from harness.api.encoding import Encoding
 from harness.api.errors import BadInput, suggest
+from harness.api.optimizer import Optimizer
 from harness.api.params import Params
 from harness.api.sources import find_sources
 from harness.api.task import Task
@@ -24,12 +25,12 @@ from . import loaded
 from .files import import_file
 from .identity import DISTRIBUTION
 
-Kind: TypeAlias = Literal["encoding", "task"]
+Kind: TypeAlias = Literal["encoding", "optimizer", "task"]
 Source: TypeAlias = str | os.PathLike[str] | ModuleType | type | Mapping[str, type]
 """A file, a module with hooks, a class (named as it is), or classes by name."""
 
-BASES: dict[Kind, type] = {"encoding": Encoding, "task": Task}
-HOOKS: dict[str, Kind] = {"harness_encodings": "encoding", "harness_tasks": "task"}
+BASES: dict[Kind, type] = {"encoding": Encoding, "optimizer": Optimizer, "task": Task}
+HOOKS: dict[str, Kind] = {f"harness_{kind}s": kind for kind in BASES}
 RESERVED_PARAMETERS = {"plugin", "task", "sweep"}
 _MACHINERY = r"importlib|harness.registry"
 
@@ -80,7 +81,8 @@ class Registry:
             self.add({source.__name__: source})
         elif isinstance(source, Mapping):
             for name, cls in source.items():
-                kind: Kind = "task" if Task in getattr(cls, "__mro__", ()) else "encoding"
+                bases = getattr(cls, "__mro__", ())
+                kind: Kind = next((k for k, base in BASES.items() if base in bases), "encoding")
                 self._add_plugin(Plugin(kind, name, cls, getattr(cls, "__module__", "__main__")))
         else:
             self._add_file(Path(source).expanduser().resolve())

@@ -1,7 +1,8 @@
 """Stores each command's manifest, and finds a suite's latest one."""
 
 from harness.api.errors import BadInput, suggest
-from harness.suite.manifest import Manifest, title_of
+from harness.suite.plan import Plan as Manifest
+from harness.suite.plan import title_of
 
 from .artifacts import write_whole
 from .index import Index

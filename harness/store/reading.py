@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from harness.suite.manifest import Manifest
+from harness.suite.plan import Plan as Manifest
 
 from .champion import Champion, load_champion
 from .curves import load_curves

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.api.arrays import Array
-from harness.suite.manifest import Manifest
+from harness.suite.plan import Plan
 
 RUN_COLUMNS = [
     *("experiment", "method", "point", "seed", "status", "score", "evaluations", "cpu_seconds"),
@@ -18,7 +18,7 @@ RUN_COLUMNS = [
 
 @dataclass(frozen=True)
 class Results:
-    manifest: Manifest
+    manifest: Plan
 
     runs: pd.DataFrame
     """A row for each run that has ended; one that has not has no row.

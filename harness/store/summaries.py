@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api.arrays import Array
-from harness.suite.manifest import Experiment, Method, Point
+from harness.suite.plan import Experiment, Method, Point
 from harness.suite.runs import digest_json
 
 from .curves import logged_generations

@@ -10,7 +10,7 @@ from harness.api.errors import BadInput, suggest
 from harness.api.params import Model
 
 if TYPE_CHECKING:
-    from .manifest import Experiment, Point
+    from .plan import Experiment, Point
 
 _METRIC_KINDS = ("train", "test", "genome", "transfer")
 _RELATIVE_MARGIN = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([%x])")

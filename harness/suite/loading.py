@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from harness.api.errors import BadInput, suggest
 from harness.api.validation import validate
 
-from .manifest import title_of
+from .plan import title_of
 from .schema import MAX_FILE_BYTES, ExperimentTable, SharedKeys, SuiteTable
 
 SuiteSource: TypeAlias = str | os.PathLike[str]

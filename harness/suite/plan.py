@@ -1,138 +1,83 @@
-"""A validated suite: its cells, its runs in order, and its manifest."""
+"""What one command set out to run. Reports are built from this alone, with no plugin."""
 
-import heapq
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
-from harness.api.errors import BadInput
+from pydantic import BaseModel, ConfigDict
 
-from . import manifest
-from .claims import check_claims
-from .loading import Suite
-from .resolving import Choice, TaskFacts
-from .runs import Recipe, Run
-from .schema import ExperimentTable
+from harness.api.task import Score
+
+from .claims import Claim
 
 
-@dataclass(frozen=True)
-class Method:
+def title_of(suite: str, profile: str | None) -> str:
+    return f"{suite}@{profile}" if profile else suite
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Method(_Record):
     label: str
-    encoding: Choice
-    task: Mapping[str, Any]
-    where: str
-    added: bool = False
-
-    def record(self) -> manifest.Method:
-        plugin = self.encoding.plugin
-        return manifest.Method(
-            label=self.label,
-            plugin=plugin.name,
-            params=self.encoding.parcel.values,
-            task=dict(self.task),
-            uses_target=plugin.cls.uses_target,
-        )
+    plugin: str
+    params: dict[str, Any]
+    """Every parameter, defaults included."""
+    task: dict[str, Any]
+    """The task parameters that this method overrides."""
+    uses_target: bool
 
 
-@dataclass(frozen=True)
-class Cell:
-    """One method at one sweep point."""
+class Point(_Record):
+    label: str
+    """Like `noise=0.3`. An experiment with no sweep has one point, whose label is empty."""
+    values: dict[str, Any]
 
-    experiment: str
-    method: Method
+
+class Cell(_Record):
+    """One method at one point. Its lists have an entry for each of the experiment's seeds."""
+
+    method: str
     point: str
-    recipe: Recipe
-    facts: TaskFacts
+    reference_lines: dict[str, float]
+    keys: list[str]
+    run_ids: list[str | None]
+    reused: list[bool]
 
 
-@dataclass
-class Experiment:
+class Experiment(_Record):
     name: str
-    table: ExperimentTable
-    points: list[manifest.Point]
+    description: str
+    note: str
+    """A caveat that all output repeats, such as a budget below the paper's."""
+    family: str
+    """Experiments of one family are ranked together. It may be empty."""
+    task: str
+    task_params: dict[str, Any]
+    """As the suite gives them, before the sweep and the methods' overrides."""
+    score: Score
+    population: int
+    generations: int
+    seeds: list[int]
+    log_every: int | None
+    methods: list[Method]
+    points: list[Point]
     cells: list[Cell]
+    claims: list[Claim]
+
+
+class Plan(_Record):
+    suite: str
+    profile: str | None
+    description: str
+    command: str
+    created: str
+    """ISO 8601."""
+    versions: dict[str, str]
+    """Python, the libraries and the processor."""
+    text: str
+    """The suite file."""
+    experiments: list[Experiment]
 
     @property
-    def seeds(self) -> range:
-        return self.table.seed_range
-
-    def run(self, cell: Cell, seed: int) -> Run:
-        settings = self.table.log_every, self.table.time_limit
-        return Run(cell.recipe, seed, self.name, cell.method.label, cell.point, *settings)
-
-    def runs(self) -> Iterator[Run]:
-        return (self.run(cell, seed) for seed in self.seeds for cell in self.cells)
-
-    def record(self, seeds: range) -> manifest.Experiment:
-        table = self.table
-        methods = {cell.method.label: cell.method for cell in self.cells}
-        cells = [
-            manifest.Cell(
-                method=cell.method.label,
-                point=cell.point,
-                reference_lines=dict(cell.facts.reference_lines),
-                keys=[cell.recipe.key(seed) for seed in seeds],
-                run_ids=[None] * len(seeds),
-                reused=[False] * len(seeds),
-            )
-            for cell in self.cells
-        ]
-        copied = ("description", "note", "family", "population", "generations", "log_every")
-        return manifest.Experiment(
-            name=self.name,
-            task=table.task.plugin,
-            task_params=table.task.params,
-            score=self.cells[0].facts.score,
-            seeds=list(seeds),
-            methods=[method.record() for method in methods.values()],
-            points=self.points,
-            cells=cells,
-            claims=table.claims,
-            **{key: getattr(table, key) for key in copied},
-        )
-
-
-@dataclass
-class Plan:
-    suite: Suite
-    experiments: list[Experiment]
-    notes: list[str] = field(default_factory=list)
-    """Why an added encoding was left out somewhere."""
-
-    def runs(self) -> Iterator[Run]:
-        """Seed by seed, so that the methods stay level wherever a command is stopped."""
-        first = {experiment.name: experiment.seeds[0] for experiment in self.experiments}
-        streams = [experiment.runs() for experiment in self.experiments]
-        return heapq.merge(*streams, key=lambda run: run.seed - first[run.experiment])
-
-    def decline(self, cell: Cell, reason: str) -> None:
-        """An encoding does not fit: an error if the suite names it, a note if it was added."""
-        method = cell.method
-        if not method.added:
-            name = method.encoding.plugin.name
-            raise BadInput(f"{method.where}: {name!r} does not fit: {reason}; remove this method")
-        [experiment] = [each for each in self.experiments if each.name == cell.experiment]
-        kept = [other for other in experiment.cells if other.method is not method]
-        if len(kept) < len(experiment.cells):
-            self.notes.append(f"{method.label} skips {experiment.name}: {reason}")
-        if not kept:
-            raise BadInput(f"{self.notes[-1]}; that leaves it with no method")
-        experiment.cells = kept
-
-    def check_claims(self) -> None:
-        for experiment in self.experiments:
-            record = experiment.record(experiment.seeds[:1])
-            check_claims(record, self.suite.where(experiment.name), bool(self.suite.profile))
-
-    def record(self, command: str, versions: dict[str, str]) -> manifest.Manifest:
-        return manifest.Manifest(
-            suite=self.suite.path.stem,
-            profile=self.suite.profile,
-            description=self.suite.description,
-            command=command,
-            created=datetime.now(UTC).isoformat(timespec="seconds"),
-            versions=versions,
-            text=self.suite.text,
-            experiments=[each.record(each.seeds) for each in self.experiments],
-        )
+    def title(self) -> str:
+        return title_of(self.suite, self.profile)

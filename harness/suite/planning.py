@@ -10,10 +10,10 @@ from typing import Any
 from harness.api.errors import BadInput
 from harness.registry import Registry
 
-from . import manifest
+from . import plan as manifest
 from .additions import Addition
+from .draft import Cell, Experiment, Method, Plan
 from .loading import Suite
-from .plan import Cell, Experiment, Method, Plan
 from .resolving import Choice, Resolver
 from .runs import Recipe
 from .schema import MAX_RUNS, MAX_WEIGHTS, ExperimentTable, Sweep

@@ -6,7 +6,7 @@ import pandas as pd
 from harness.api.task import Score
 from harness.store.results import RUN_COLUMNS, Results
 from harness.suite.claims import Claim
-from harness.suite.manifest import Cell, Experiment, Manifest, Method, Point
+from harness.suite.plan import Cell, Experiment, Method, Plan, Point
 
 FAILS, PENDING = "fails", "pending"
 
@@ -76,7 +76,7 @@ def results(*experiments, extra=lambda score: {}, pictures=()):
         decay = np.linspace(1, 0, generations) ** 4
         return np.rec.fromarrays([v + decay for v in metrics.values()], names=list(metrics))
 
-    manifest = Manifest(
+    manifest = Plan(
         suite="made-up",
         profile=None,
         description="Made-up results",

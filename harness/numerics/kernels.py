@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast, overload
 import numba
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
-from .sources import digest_files, find_sources
+from harness.api.sources import digest_files, find_sources
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
