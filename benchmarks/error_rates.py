@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from harness.suite.manifest import Experiment, Method, Point
 
 from harness import Array, Score
 from harness.analysis.ranking import ranking_table
@@ -16,6 +15,7 @@ from harness.analysis.samples import Samples
 from harness.analysis.stats import band
 from harness.analysis.verdicts import INCONCLUSIVE, SUPPORTED, Finding, judge
 from harness.suite.claims import Claim
+from harness.suite.plan import Experiment, Method, Point
 
 Shape = tuple[int, ...]
 Draw = Callable[[np.random.Generator, Shape], Array]

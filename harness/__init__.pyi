@@ -1,4 +1,3 @@
-from .analysis import Report as Report
 from .api.arrays import Array as Array
 from .api.arrays import as_float32 as as_float32
 from .api.encoding import Encoding as Encoding
@@ -30,5 +29,6 @@ from .numerics.buffers import aligned as aligned
 from .numerics.expression import express as express
 from .numerics.kernels import inline as inline
 from .numerics.kernels import kernel as kernel
+from .reporting import Report as Report
 from .store.champion import Champion as Champion
 from .store.champion import load_champion as load_champion

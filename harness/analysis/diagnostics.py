@@ -77,7 +77,7 @@ def _declared_terms(experiment: Experiment, labels: set[str]) -> dict[str, Any]:
     """What "no worse" means among these methods, if one of the experiment's claims says."""
     for claim in experiment.claims:
         among = {claim.method, claim.than} <= labels
-        directed = claim.minimizes(experiment) is not None
+        directed = claim.minimizes(experiment.score) is not None
         if among and directed and claim.relation in ("no-worse", "equivalent"):
             return claim.model_dump(include={"margin", "metric", "min_budget"})
     return {"margin": _MARGIN}

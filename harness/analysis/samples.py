@@ -1,6 +1,8 @@
 """An experiment's final values, lined up by seed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,15 @@ from harness.api.arrays import Array
 from harness.store.results import RUN_COLUMNS, Results
 from harness.suite.claims import is_number
 from harness.suite.plan import Experiment
+
+
+class FeaturedRun(NamedTuple):
+    method: str
+    point: str
+    rank: str
+    seed: int
+    score: float
+    run_id: str
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,24 @@ class Samples:
         """The points at which the most methods have a score; none if no method has."""
         methods = np.isfinite(self.scores).any(axis=2).sum(axis=0)
         return [int(point) for point in np.flatnonzero(methods == max(methods.max(), 1))]
+
+    def featured(self) -> Iterator[FeaturedRun]:
+        """Each method's best and median run, at the middle of the sweep."""
+        fullest = self.fullest_points()
+        for index, method in enumerate(self.methods if fullest else ()):
+            point = fullest[len(fullest) // 2]
+            costs = self.costs[index, point]
+            order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
+            places = {len(order) // 2: "median", 0: "best"} if len(order) else {}
+            for place, rank in sorted(places.items()):
+                run, seed = (index, point, order[place]), self.experiment.seeds[order[place]]
+                found = self.scores[run], self.run_ids[run]
+                yield FeaturedRun(method, self.points[point], rank, seed, *found)
+
+
+def featured_runs(results: Results) -> list[str]:
+    """The runs whose pictures the report shows."""
+    return list(dict.fromkeys(run.run_id for each in gather(results) for run in each.featured()))
 
 
 def gather(results: Results) -> list[Samples]:

@@ -76,7 +76,7 @@ def _examine(claim: Claim, samples: Samples) -> Finding:
     to_reference = any(m.uses_target and m.label == claim.than for m in experiment.methods)
     skips_exact = to_reference and isinstance(claim.margin, str)
     comparisons, left_out = [], []
-    for point in claim.points(experiment):
+    for point in (point for point in experiment.points if claim.covers(point.values)):
         own = samples.of(metric, claim.method, point.label)
         other = _other_side(claim, samples, metric, point.label)
         known = other[np.isfinite(other)]
@@ -105,7 +105,7 @@ def _obstacle(claim: Claim, experiment: Experiment, comparisons: list[Comparison
             f"the budget of {experiment.population} x {experiment.generations} is below the "
             f"{least.population} x {least.generations} that the claim needs"
         )
-    for key, value in claim.absent_points(experiment):
+    for key, value in claim.absent([point.values for point in experiment.points]):
         return f"the sweep has no point with {key} = {value}"
     if not comparisons:
         return "there is no point to compare at"
@@ -163,7 +163,7 @@ def _test_bounds(
     above, below = own - upper, lower - own
     if claim.relation == "equivalent":
         return [tails(-above, tie_is_positive=True), tails(-below, tie_is_positive=True)]
-    better, worse = (below, above) if claim.minimizes(experiment) else (above, below)
+    better, worse = (below, above) if claim.minimizes(experiment.score) else (above, below)
     strict = {"above": above, "below": below, "better": better, "worse": worse}
     if claim.relation in strict:
         return [tails(strict[claim.relation])]

@@ -9,15 +9,9 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.analysis import (
-    Report,
-    featured_runs,
-    mean_curves,
-    method_looks,
-    print_report,
-    write_report,
-)
+from harness.analysis import featured_runs, mean_curves
 from harness.api.arrays import Array
+from harness.reporting import Report, method_looks, print_report, write_report
 from harness.store.index import Index
 from harness.store.location import Location
 from harness.store.manifests import latest_manifest

@@ -17,7 +17,7 @@ from .output import make_console
 from .preparing import announce_compiling, checking_fit, output_folder, plan_suite
 
 if TYPE_CHECKING:
-    from harness.analysis import Report
+    from harness.reporting import Report
 
 
 def run(

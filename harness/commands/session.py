@@ -6,10 +6,11 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.analysis import Report, featured_runs
+from harness.analysis import featured_runs
 from harness.engine.pool import Pool
 from harness.engine.records import Failure
 from harness.engine.scheduling import Scheduler
+from harness.reporting import Report
 from harness.store.index import Index
 from harness.store.journal import Journal
 from harness.store.location import Location

@@ -11,9 +11,9 @@ from pathlib import Path
 import pandas as pd
 from rich.console import Console
 
-from harness.analysis import draw_weights
 from harness.api.errors import BadInput, Unsupported
 from harness.registry import Source
+from harness.reporting import draw_weights
 from harness.store.curves import load_curves
 from harness.store.index import Index
 from harness.store.layout import Artifact, Entry, Kind, Tag

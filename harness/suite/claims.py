@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from harness.api.errors import BadInput, suggest
+from harness.api.errors import suggest
 from harness.api.params import Model
-
-if TYPE_CHECKING:
-    from .plan import Experiment, Point
+from harness.api.task import Score
 
 _METRIC_KINDS = ("train", "test", "genome", "transfer")
 _RELATIVE_MARGIN = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([%x])")
-_UNDIRECTED = ("above", "below", "equivalent")
 
 
 class Budget(Model):
@@ -76,25 +73,21 @@ class Claim(Model):
             raise ValueError("'equivalent' needs a margin; add margin = 0.1 or margin = \"20%\"")
         return self
 
-    def points(self, experiment: "Experiment") -> list["Point"]:
-        return [
-            point
-            for point in experiment.points
-            if all(_selects(wanted, point.values.get(key)) for key, wanted in self.at.items())
-        ]
+    def covers(self, point: dict[str, Any]) -> bool:
+        return all(_selects(wanted, point.get(key)) for key, wanted in self.at.items())
 
-    def absent_points(self, experiment: "Experiment") -> Iterator[tuple[str, Any]]:
-        """Each parameter and value (or range) of `at` that the experiment does not sweep."""
+    def absent(self, points: list[dict[str, Any]]) -> Iterator[tuple[str, Any]]:
+        """Each parameter and value (or range) of `at` that none of the points has."""
         for key, wanted in self.at.items():
             for value in wanted if isinstance(wanted, list) else [wanted]:
-                if not any(_selects(value, point.values.get(key)) for point in experiment.points):
+                if not any(_selects(value, point.get(key)) for point in points):
                     yield key, value
 
-    def minimizes(self, experiment: "Experiment") -> bool | None:
+    def minimizes(self, score: Score) -> bool | None:
         """Whether less of the metric is better; None if nothing says which way is better."""
-        name = (self.metric or experiment.score.name).rpartition("/")[2]
-        if self.metric is None or name == experiment.score.name.rpartition("/")[2]:
-            return experiment.score.minimize
+        name = (self.metric or score.name).rpartition("/")[2]
+        if name == score.name.rpartition("/")[2]:
+            return score.minimize
         return False if name == "fitness" else None
 
 
@@ -120,44 +113,3 @@ def _selects(wanted: Any, value: Any) -> bool:
     if isinstance(wanted, list):
         return value in wanted
     return bool(value == wanted)
-
-
-def check_claims(experiment: "Experiment", where: str, profiled: bool) -> None:
-    """Raise `BadInput` for a claim that names what the experiment lacks.
-
-    A profile may replace a sweep's lists, so under one a claim may name points that are absent.
-    """
-    for index, claim in enumerate(experiment.claims):
-        for key, problem in _problems(claim, experiment, profiled):
-            raise BadInput(f"{where}.claims[{index}].{key}: {problem}")
-
-
-def _problems(claim: Claim, experiment: "Experiment", profiled: bool) -> Iterator[tuple[str, str]]:
-    labels = [method.label for method in experiment.methods]
-    if claim.method not in labels:
-        yield "method", f"unknown method {claim.method!r}; {suggest(claim.method, labels)}"
-
-    lines = (line for cell in experiment.cells for line in cell.reference_lines)
-    rivals = {*labels, *lines}
-    if isinstance(claim.than, str) and claim.than not in rivals:
-        fix = suggest(claim.than, rivals)
-        yield "than", f"{claim.than!r} is no method, reference line or number; {fix}"
-    if claim.than == claim.method:
-        yield "than", "a method cannot be compared with itself; name another"
-
-    on_score = claim.metric is None or claim.metric.endswith(f"/{experiment.score.name}")
-    if isinstance(claim.than, str) and claim.than not in labels and not on_score:
-        fix = f"use test/{experiment.score.name}, or compare with a method or a number"
-        yield "metric", f"the reference line {claim.than!r} is a level of the score; {fix}"
-    if claim.relation not in _UNDIRECTED and claim.minimizes(experiment) is None:
-        cause = (
-            f"{claim.metric!r} is not the score ({experiment.score.name}), so neither way is better"
-        )
-        yield "is", f"{cause}; use one of {', '.join(_UNDIRECTED)}"
-
-    for key, value in claim.absent_points(experiment):
-        if key not in experiment.points[0].values:
-            yield f"at.{key}", f"not in the sweep; {suggest(key, experiment.points[0].values)}"
-        elif not profiled:
-            swept = dict.fromkeys(str(point.values[key]) for point in experiment.points)
-            yield f"at.{key}", f"no sweep point matches {value!r}; choose from {', '.join(swept)}"

@@ -9,7 +9,7 @@ from typing import Any
 from harness.api.errors import BadInput
 
 from . import plan as manifest
-from .claims import check_claims
+from .claim_checks import check_claims
 from .loading import Suite
 from .resolving import Choice, TaskFacts
 from .runs import Recipe, Run

@@ -6,7 +6,8 @@ from analysis.synthetic import claim, experiment
 
 from harness.api.errors import BadInput
 from harness.api.validation import validate
-from harness.suite.claims import Claim, check_claims
+from harness.suite.claim_checks import check_claims
+from harness.suite.claims import Claim
 
 NOISE = [{"noise": level} for level in (0.0, 0.5, 1.0)]
 
@@ -22,7 +23,7 @@ def swept(*claims):
 )
 def test_a_claim_selects_points_and_survives_json(wanted, levels):
     stated = claim("wavelet", "better", 2, at={"noise": wanted}, min_budget={"population": 5})
-    assert [point.values["noise"] for point in stated.points(swept())] == levels
+    assert [point["noise"] for point in NOISE if stated.covers(point)] == levels
     assert Claim.model_validate_json(stated.model_dump_json(by_alias=True)) == stated
     check_claims(swept(stated), "s.toml: x", profiled=False)
 

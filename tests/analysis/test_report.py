@@ -11,10 +11,10 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 from rich.console import Console
 
-from harness.analysis import featured_runs, print_report, write_report
-from harness.analysis.canvas import method_looks
-from harness.analysis.files import file_stem
-from harness.analysis.marks import reference_lines
+from harness.analysis import featured_runs
+from harness.reporting import method_looks, print_report, write_report
+from harness.reporting.figures.marks import reference_lines
+from harness.reporting.files import file_stem
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 

@@ -53,5 +53,5 @@ def test_the_disputes_details_add_up_to_the_canonical_preset():
 
 def test_the_analysis_loads_no_store_engine_or_plugin():
     unwanted = "{'mlflow', 'harness.engine', 'harness_plugins'}"
-    code = f"import sys, harness.analysis; print({unwanted} & set(sys.modules))"
+    code = f"import sys, harness.reporting; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,8 +1,9 @@
 """The report's tables, in LaTeX."""
 
-from .report import Report
+from harness.analysis.study import Study
+from harness.analysis.wording import budget, one_line, score_name
+
 from .tables import Table, experiment_tables, ranking_tables, status
-from .wording import budget, one_line, score_name
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -22,7 +23,7 @@ _ESCAPES = str.maketrans(
 )
 
 
-def render_latex(report: Report) -> str:
+def render_latex(report: Study) -> str:
     parts = [r"% Needs \usepackage{booktabs}.", f"% {status(report)}"]
     for experiment in report.manifest.experiments:
         title = f"{experiment.name}: {score_name(experiment)}; {budget(experiment)}."

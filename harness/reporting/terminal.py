@@ -9,9 +9,11 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from harness.analysis.study import Study
+from harness.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
+from harness.analysis.wording import budget, one_line, score_name
 from harness.suite.plan import Experiment
 
-from .report import Report
 from .tables import (
     Table,
     diagnostic_results,
@@ -21,14 +23,12 @@ from .tables import (
     records,
     status,
 )
-from .verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
-from .wording import budget, one_line, score_name
 
 _COLOURS = {SUPPORTED: "bold green", CONTRADICTED: "bold red", INCONCLUSIVE: "bold yellow"}
 _GAP = 2
 
 
-def print_report(report: Report, console: Console) -> None:
+def print_report(report: Study, console: Console) -> None:
     for experiment in report.manifest.experiments:
         _print_experiment(report, experiment, console)
     for family, table in ranking_tables(report).items():
@@ -45,7 +45,7 @@ def print_report(report: Report, console: Console) -> None:
     _say(console, (status(report), "bold yellow" if report.failed or report.pending else ""))
 
 
-def _print_experiment(report: Report, experiment: Experiment, console: Console) -> None:
+def _print_experiment(report: Study, experiment: Experiment, console: Console) -> None:
     console.line()
     _say(console, (experiment.name, "bold"), (f": {score_name(experiment)}", ""))
     _say(console, (budget(experiment), "dim"))

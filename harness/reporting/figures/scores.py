@@ -9,6 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from harness.analysis.samples import Samples
+from harness.analysis.stats import Band, band
+from harness.analysis.wording import score_name
 from harness.api.arrays import Array
 
 from .canvas import Drawing, Look, panels, short, text_width
@@ -21,9 +24,6 @@ from .marks import (
     reference_lines,
     reference_looks,
 )
-from .samples import Samples
-from .stats import Band, band
-from .wording import score_name
 
 _COSTS = {
     "genome/parameters": "genome parameters",
@@ -51,7 +51,7 @@ class _Axis(NamedTuple):
         return np.asarray(self.places[:, None] + lane * (method - (methods - 1) / 2 + offsets))
 
 
-def draw_finals(samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
+def draw_scores(samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
     if len(samples.points) == 1:
         yield _draw_strips(samples, looks)
         return

@@ -3,16 +3,15 @@
 import json
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import jinja2
 
-from . import tables, wording
-from .canvas import method_looks
-from .pictures import Champion, Picture, data_uri
+from harness.analysis import wording
+from harness.analysis.study import Study
 
-if TYPE_CHECKING:
-    from .report import Report
+from . import tables
+from .champions import data_uri
 
 
 class Plate(NamedTuple):
@@ -27,26 +26,14 @@ class Plate(NamedTuple):
         return data_uri(self.files[0].read_bytes(), "png")
 
 
-class Illustrations(NamedTuple):
-    experiments: dict[str, list[Plate]]
-    families: dict[str, Plate]
-    champions: dict[str, dict[Champion, list[Picture]]]
-
-
-def render_page(report: "Report", illustrations: Illustrations) -> str:
-    looks = method_looks(report.manifest)
-    template = _templates().get_template("report.html.jinja")
-    return template.render(report=report, illustrations=illustrations, looks=looks)
-
-
-def render_notebook(report: "Report") -> str:
-    return _templates().get_template("notebook.html.jinja").render(report=report)
+def render(template: str, report: Study, **parts: object) -> str:
+    return _templates().get_template(f"{template}.html.jinja").render(report=report, **parts)
 
 
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

@@ -13,10 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from harness.analysis.wording import one_line
 from harness.api.arrays import Array
 from harness.suite.plan import Plan
-
-from .wording import one_line
 
 # Okabe and Ito's colours, then some of Paul Tol's. Each set is safe for colour-blind readers;
 # between the sets, dashes and markers make sure.

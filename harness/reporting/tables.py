@@ -3,16 +3,13 @@
 import math
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
+from harness.analysis.study import Study
+from harness.analysis.wording import count, interval, number, plus_minus
 from harness.suite.plan import Experiment
-
-from .wording import count, interval, number, plus_minus
-
-if TYPE_CHECKING:
-    from .report import Report
 
 _MOST_FAILURES = 20
 _EXTRAS = {"genome/parameters": "genome", "cpu_seconds": "CPU s"}
@@ -33,7 +30,7 @@ def records(table: pd.DataFrame, **equal: str) -> list[dict[Any, Any]]:
     return table.to_dict("records")
 
 
-def status(report: "Report") -> str:
+def status(report: Study) -> str:
     finished = len(report.runs) - report.failed
     if not report.failed and not report.pending:
         return f"{count(finished, 'run')} finished."
@@ -44,7 +41,7 @@ def status(report: "Report") -> str:
     return f"Partial results: {', '.join(parts)}."
 
 
-def experiment_tables(report: "Report", experiment: Experiment) -> list[Table]:
+def experiment_tables(report: Study, experiment: Experiment) -> list[Table]:
     rows = records(report.summary, experiment=experiment.name)
     scores = _sweep_table if len(experiment.points) > 1 else _method_table
     transfers = records(report.transfer, experiment=experiment.name)
@@ -109,7 +106,7 @@ def _estimate_caption(experiment: Experiment) -> str:
     return f"the mean of {len(experiment.seeds)} seeds ± its 95% interval"
 
 
-def ranking_tables(report: "Report") -> dict[str, Table]:
+def ranking_tables(report: Study) -> dict[str, Table]:
     families = dict.fromkeys(report.ranking["family"])
     return {family: _ranking_table(records(report.ranking, family=family)) for family in families}
 
@@ -140,7 +137,7 @@ def _ranking_table(rows: list[dict[str, Any]]) -> Table:
     return Table(["method", "places", "mean rank", "wins", *_EXTRAS.values()], body, caption)
 
 
-def evidence_table(report: "Report", claim: int) -> Table:
+def evidence_table(report: Study, claim: int) -> Table:
     body = [
         [
             row["point"],
@@ -155,7 +152,7 @@ def evidence_table(report: "Report", claim: int) -> Table:
     return Table([*header, "p (holds)", "p (fails)"], body, caption)
 
 
-def diagnostic_results(report: "Report", experiment: Experiment) -> list[tuple[str, str]]:
+def diagnostic_results(report: Study, experiment: Experiment) -> list[tuple[str, str]]:
     """Each diagnostic's subject and result. Methods and adjacent points that agree are joined."""
     rows = records(report.diagnostics, experiment=experiment.name)
     methods: dict[tuple[str, str, str], list[str]] = {}
@@ -170,7 +167,7 @@ def diagnostic_results(report: "Report", experiment: Experiment) -> list[tuple[s
     ]
 
 
-def failures(report: "Report") -> list[tuple[str, str]]:
+def failures(report: Study) -> list[tuple[str, str]]:
     """Which runs failed, and why. Runs of one method with one cause are told together."""
     groups: dict[tuple[str, str, str], list[str]] = {}
     for run in records(report.runs, status="failed"):

@@ -2,61 +2,26 @@
 
 import base64
 import io
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from harness.analysis.wording import count, number
 from harness.api.arrays import Array
 from harness.store.results import Results
 
-from .canvas import drawable, house_style, panels, short
-from .samples import Samples, gather
-from .wording import count, number
+from .figures.canvas import drawable, house_style, panels, short
 
 _THUMBNAIL = (520, 260)
 _LARGEST_ANIMATION = 400_000
-
-
-class Champion(NamedTuple):
-    method: str
-    point: str
-    rank: str
-    seed: int
-    score: float
-    run_id: str
 
 
 class Picture(NamedTuple):
     name: str
     address: str
     """A data URI."""
-
-
-def featured_runs(results: Results) -> list[str]:
-    """The runs whose pictures the report shows."""
-    found = (champion.run_id for samples in gather(results) for champion in champions(samples))
-    return list(dict.fromkeys(found))
-
-
-def champions(samples: Samples) -> Iterator[Champion]:
-    """Each method's best and median run, at the middle of the sweep."""
-    fullest = samples.fullest_points()
-    if not fullest:
-        return
-    point = fullest[len(fullest) // 2]
-    for index, method in enumerate(samples.methods):
-        costs = samples.costs[index, point]
-        order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
-        places = {len(order) // 2: "median", 0: "best"} if len(order) else {}
-        for place, rank in sorted(places.items()):
-            run = index, point, order[place]
-            seed = samples.experiment.seeds[order[place]]
-            yield Champion(
-                method, samples.points[point], rank, seed, samples.scores[run], samples.run_ids[run]
-            )
 
 
 def draw_weights(blocks: dict[str, Array], path: Path | IO[bytes], dpi: int = 100) -> None:

@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
+from harness.analysis.stats import Band
 from harness.api.arrays import Array
 from harness.suite.plan import Experiment
 
 from .canvas import Look, drawable
-from .stats import Band
 
 _GOLDEN_RATIO = 0.6180339887
 _REFERENCE_DASHES = (":", "--", "-.", "-")

@@ -3,14 +3,14 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from harness.analysis.samples import Samples
+from harness.analysis.stats import Band, band
+from harness.analysis.wording import score_name
 from harness.api.arrays import Array
 from harness.store.results import Results
 
 from .canvas import Drawing, Look, panels, short
 from .marks import line_with_band, reference_lines, reference_looks
-from .samples import Samples
-from .stats import Band, band
-from .wording import score_name
 
 _MOST_POINTS = 4
 _MOST_VERTICES = 300
