@@ -13,6 +13,7 @@ from .api.randomness import OwnRandom as OwnRandom
 from .api.substrate import Block as Block
 from .api.substrate import Substrate as Substrate
 from .api.substrate import grid as grid
+from .api.substrate import lattice as lattice
 from .api.task import Metrics as Metrics
 from .api.task import Score as Score
 from .api.task import Task as Task
@@ -29,6 +30,8 @@ from .numerics.buffers import aligned as aligned
 from .numerics.expression import express as express
 from .numerics.kernels import inline as inline
 from .numerics.kernels import kernel as kernel
+from .numerics.network import Layer as Layer
+from .numerics.network import Network as Network
 from .reporting import Report as Report
 from .store.champion import Champion as Champion
 from .store.champion import load_champion as load_champion
