@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -15,7 +14,6 @@ from .evidence import explain
 from .samples import Samples
 from .verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED, Finding, judge
 
-_LIMIT = "max_hidden"
 _MARGIN = "20%"
 
 
@@ -40,37 +38,31 @@ def diagnostics_table(experiments: list[Samples]) -> pd.DataFrame:
 
 
 def _complexity(samples: Samples) -> Iterator[Diagnostic]:
-    """The least limit on hidden nodes that is shown to be no worse than none."""
-    experiment = samples.experiment
-    for free, limited in _limited_variants(experiment).items():
-        terms = _declared_terms(experiment, {free, *(method.label for method in limited)})
-        for point in experiment.points:
-            steps = [
-                (method.params[_LIMIT], _claim(method.label, "no-worse", free, point, **terms))
-                for method in limited
-            ]
-            found = _first_supported(samples, _LIMIT, steps)
-            yield Diagnostic(experiment.name, "complexity", free, point.label, _LIMIT, *found)
+    """The least limit that is shown to be no worse than none."""
+    experiment, asked = samples.experiment, samples.experiment.complexity
+    if asked is None:
+        return
+    key = asked.parameter
 
+    def apart_from_limit(method: Method) -> object:
+        encoding = None if method.plugin in asked.plugins else method.plugin
+        return encoding, method.params | {key: None}, method.task
 
-def _limited_variants(experiment: Experiment) -> dict[str, list[Method]]:
-    """For a method with no limit, those that differ from it in the limit alone."""
-
-    def settings(method: Method) -> object:
-        params = {key: value for key, value in method.params.items() if key != _LIMIT}
-        return params, method.task, method.uses_target
-
-    free = [method for method in experiment.methods if method.params.get(_LIMIT) is None]
-    variants = defaultdict(list)
-    for method in experiment.methods:
-        likeness = {
-            other.label: SequenceMatcher(a=method.plugin, b=other.plugin).ratio()
-            for other in free
-            if settings(other) == settings(method)
+    for free in (method for method in experiment.methods if method.params.get(key) is None):
+        limits = {
+            method.label: method.params[key]
+            for method in experiment.methods
+            if is_number(method.params.get(key))
+            and apart_from_limit(method) == apart_from_limit(free)
         }
-        if likeness and is_number(method.params.get(_LIMIT)):
-            variants[max(likeness, key=likeness.__getitem__)].append(method)
-    return variants
+        terms = _declared_terms(experiment, {free.label, *limits})
+        for point in experiment.points if limits else ():
+            steps = [
+                (limit, _claim(label, "no-worse", free.label, point, **terms))
+                for label, limit in limits.items()
+            ]
+            found = _first_supported(samples, key, steps)
+            yield Diagnostic(experiment.name, "complexity", free.label, point.label, key, *found)
 
 
 def _declared_terms(experiment: Experiment, labels: set[str]) -> dict[str, Any]:

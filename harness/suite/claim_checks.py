@@ -18,6 +18,12 @@ def check_claims(experiment: Experiment, where: str, profiled: bool) -> None:
     for index, claim in enumerate(experiment.claims):
         for key, problem in _problems(claim, experiment, profiled):
             raise BadInput(f"{where}.claims[{index}].{key}: {problem}")
+    for method in experiment.methods:
+        asked = experiment.complexity
+        if asked and method.plugin in asked.plugins and asked.parameter not in method.params:
+            cause = f"{method.plugin!r} has no {asked.parameter!r}"
+            fix = suggest(asked.parameter, method.params)
+            raise BadInput(f"{where}.complexity.parameter: {cause}; {fix}")
 
 
 def _problems(claim: Claim, experiment: Experiment, profiled: bool) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,8 @@
-"""A claim, as a suite file states it."""
+"""What a suite file asks of its results: claims, and the complexity diagnostic."""
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any, Literal
 
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +12,7 @@ from harness.api.params import Model
 from harness.api.task import Score
 
 _METRIC_KINDS = ("train", "test", "genome", "transfer")
+_COSTS = ("evaluations", "cpu_seconds", "invalid")
 _RELATIVE_MARGIN = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([%x])")
 
 
@@ -18,6 +20,15 @@ class Budget(Model):
     population: int = Field(1, ge=1)
     generations: int = Field(1, ge=1)
     seeds: int = Field(1, ge=1)
+
+
+class Complexity(Model):
+    """Asks for the least value of a limit that is no worse than having none."""
+
+    parameter: str
+    """The encodings' parameter that sets the limit."""
+    plugins: list[str] = Field(default_factory=list)
+    """Plugins that are one encoding, but for the limit. Any plugin is compared with itself."""
 
 
 class Claim(Model):
@@ -49,9 +60,12 @@ class Claim(Model):
     @field_validator("metric")
     @classmethod
     def _check_metric(cls, metric: str | None) -> str | None:
-        if metric is not None and not re.match(f"({'|'.join(_METRIC_KINDS)})/.", metric):
+        if metric is None or metric == "score":
+            return None
+        if metric not in _COSTS and not re.match(f"({'|'.join(_METRIC_KINDS)})/.", metric):
             name = metric.rpartition("/")[2]
-            known = [f"{kind}/{name}" for kind in _METRIC_KINDS]
+            costs = get_close_matches(name, _COSTS, cutoff=0.75)
+            known = costs or [*_COSTS, *(f"{kind}/{name}" for kind in _METRIC_KINDS)]
             raise ValueError(f"{metric!r} is no kind of metric; {suggest(metric, known)}")
         return metric
 
@@ -85,6 +99,8 @@ class Claim(Model):
 
     def minimizes(self, score: Score) -> bool | None:
         """Whether less of the metric is better; None if nothing says which way is better."""
+        if self.metric in _COSTS:
+            return True
         name = (self.metric or score.name).rpartition("/")[2]
         if name == score.name.rpartition("/")[2]:
             return score.minimize

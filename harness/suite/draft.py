@@ -89,6 +89,7 @@ class Experiment:
             points=self.points,
             cells=cells,
             claims=table.claims,
+            complexity=table.complexity,
             **{key: getattr(table, key) for key in copied},
         )
 

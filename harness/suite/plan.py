@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict
 
 from harness.api.task import Score
 
-from .claims import Claim
+from .claims import Claim, Complexity
 
 
 def title_of(suite: str, profile: str | None) -> str:
@@ -63,6 +63,7 @@ class Experiment(_Record):
     points: list[Point]
     cells: list[Cell]
     claims: list[Claim]
+    complexity: Complexity | None = None
 
 
 class Plan(_Record):

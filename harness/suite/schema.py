@@ -6,7 +6,7 @@ from pydantic import ConfigDict, Field, StringConstraints
 
 from harness.api.params import Model
 
-from .claims import Claim
+from .claims import Claim, Complexity
 
 MAX_FILE_BYTES = 1_000_000
 MAX_RUNS = 100_000
@@ -39,6 +39,7 @@ class SharedKeys(Model):
 
     log_every: int | None = Field(None, ge=1)
     time_limit: float | None = Field(None, gt=0)
+    complexity: Complexity | None = None
 
 
 class ExperimentTable(SharedKeys):

@@ -7,7 +7,7 @@ from analysis.synthetic import claim, experiment
 from harness.api.errors import BadInput
 from harness.api.validation import validate
 from harness.suite.claim_checks import check_claims
-from harness.suite.claims import Claim
+from harness.suite.claims import Claim, Complexity
 
 NOISE = [{"noise": level} for level in (0.0, 0.5, 1.0)]
 
@@ -40,6 +40,7 @@ def test_a_claim_selects_points_and_survives_json(wanted, levels):
         ({"metric": "genome/hidden_nodes"}, r"\.is: .*above, below"),
         ({"metric": "test/fitness", "than": "centre"}, r"\.metric: .*level of the score"),
         ({"metric": "error"}, r"\.metric: .*test/error"),
+        ({"metric": "cpu_second"}, r"\.metric: .*did you mean 'cpu_seconds'"),
         ({"margin": "20"}, r"\.margin: .*'20%'"),
         ({"margin": -1}, r"\.margin: .*too small"),
         ({"margin": "0.5x"}, r"\.margin: .*too small"),
@@ -66,3 +67,10 @@ def test_claims_import_nothing_heavy():
         "import sys, harness.suite.claims; print({'pandas', 'scipy', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_misspelt_limit_is_refused():
+    asked = Complexity(parameter="cup", plugins=["some"])
+    made, _ = experiment({"a": [1]}, methods={"a": {"params": {"cap": 1}}}, complexity=asked)
+    with pytest.raises(BadInput, match=r"x\.complexity\.parameter: .*did you mean 'cap'"):
+        check_claims(made, "x", profiled=False)

@@ -4,6 +4,7 @@ from analysis.synthetic import claim, experiment, results
 
 from harness.analysis.diagnostics import diagnostics_table
 from harness.analysis.samples import gather
+from harness.suite.claims import Complexity
 
 BASE = np.random.default_rng(0).uniform(9, 11, 10)
 WOBBLE = np.random.default_rng(1).normal(0, 0.02, 10)
@@ -14,7 +15,7 @@ def diagnosed(scores, **keys):
 
 
 def complexity(seeds=10, **keys):
-    excess = {"cousin": -5, "unlike": -5, "free": 0, "three": 0, "zero": 5, "one": 1}
+    excess = {"cousin": -5, "kin": -5, "unlike": -5, "free": 0, "three": 0, "zero": 5, "one": 1}
     methods = {
         label: {"plugin": "neat-limited", "params": {"rate": 1, "max_hidden": limit}}
         for label, limit in {"zero": 0, "one": 1, "three": 3}.items()
@@ -22,6 +23,8 @@ def complexity(seeds=10, **keys):
     methods["free"] = {"plugin": "neat", "params": {"rate": 1, "max_hidden": None}}
     methods["cousin"] = {"plugin": "product-neat", "params": {"rate": 1, "max_hidden": None}}
     methods["unlike"] = {"plugin": "neat", "params": {"rate": 2}}
+    methods["kin"] = {"plugin": "neat-limited-too", "params": {"rate": 1, "max_hidden": 0}}
+    keys["complexity"] = Complexity(parameter="max_hidden", plugins=["neat", "neat-limited"])
     scores = {label: (BASE + more * (1 + WOBBLE))[:seeds] for label, more in excess.items()}
     (row,) = diagnosed(scores, methods=methods, **keys).itertuples()
     return row
@@ -64,3 +67,14 @@ def test_the_breaking_point_is_the_first_inexact_level_above_four_fifths(shares,
 
 def test_no_diagnostic_without_the_methods_for_it():
     assert diagnosed({"a": [BASE] * 2, "b": [BASE] * 2}, sweep=[{"k": 1}, {"k": 2}]).empty
+
+
+@pytest.mark.parametrize(("plugin", "pairs"), [("rbf-neat", 0), ("wavelet-neat", 1)])
+def test_complexity_pairs_a_plugin_with_itself_and_never_by_a_like_name(plugin, pairs):
+    methods = {
+        "free": {"plugin": "wavelet-neat", "params": {"cap": None}},
+        "capped": {"plugin": plugin, "params": {"cap": 0}},
+    }
+    scores = {"free": BASE, "capped": BASE + WOBBLE}
+    assert len(diagnosed(scores, methods=methods, complexity=Complexity(parameter="cap"))) == pairs
+    assert diagnosed(scores, methods=methods).empty

@@ -4,7 +4,10 @@ import subprocess
 import sys
 
 import pytest
+from analysis.synthetic import PENDING, results
 
+from harness.analysis.diagnostics import diagnostics_table
+from harness.analysis.samples import gather
 from harness.registry import Registry
 from harness.suite.loading import load_suite
 from harness.suite.planning import make_plan
@@ -55,3 +58,12 @@ def test_the_analysis_loads_no_store_engine_or_plugin():
     unwanted = "{'mlflow', 'harness.engine', 'harness_plugins'}"
     code = f"import sys, harness.reporting; print({unwanted} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_every_limited_method_has_its_complexity_diagnosed(suite):
+    for each in experiments(suite, "quick").values():
+        pending = {method.label: [[PENDING]] for method in each.methods}
+        table = diagnostics_table(gather(results((each, pending))))
+        limited = {m.params["preset"] for m in each.methods if m.plugin == "hyperneat-limited"}
+        assert table[table["diagnostic"] == "complexity"]["method"].nunique() == len(limited)

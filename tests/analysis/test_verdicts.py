@@ -148,3 +148,9 @@ def test_the_unbiased_verdict_stands_beside_a_flattering_one():
     stated = claim("a", "better", 0.5, metric="train/error")
     row = judged({"a": 1 + WOBBLE}, stated, extra=lambda s: {"train/error": s - 1}).iloc[0]
     assert (row.verdict, row.unbiased_verdict) == (YES, NO)
+
+
+@pytest.mark.parametrize(("metric", "level"), [("cpu_seconds", 0.5), ("evaluations", 80)])
+def test_a_cost_is_better_when_lower_whatever_the_score(metric, level):
+    claims = [claim("a", "better", level * share, metric=metric) for share in (2, 0.5)]
+    assert list(judged({"a": INSTANCES}, *claims, minimize=False)["verdict"]) == [YES, NO]
