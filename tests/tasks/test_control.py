@@ -124,6 +124,35 @@ def test_outputs_become_allowed_actions(probe, acts, bias, paid):
     assert Probe.open == 0
 
 
+@pytest.mark.parametrize("first", [[0, 0], np.zeros(2, int), np.zeros(2, bool), np.zeros(2, "f2")])
+def test_later_observations_are_not_rounded_as_the_first_is(probe, monkeypatch, first):
+    def step(self, action):
+        return np.array([0.4999, 0]), float(action[0]), False, False, {}
+
+    monkeypatch.setattr(Probe, "reset", lambda self, seed, options: (first, {}))
+    monkeypatch.setattr(Probe, "step", step)
+    task = control(probe(steps=3, acts=Box(-np.inf, np.inf, (1,), float)), hidden=[])
+    assert returns(task, [1, 0, 0]) == pytest.approx(2 * 0.4999)
+
+
+@pytest.mark.parametrize("env", ["Reacher-v5", "Hopper-v5"])
+def test_the_extras_suffice_for_mujoco_environments(env):
+    task = control(env, max_steps=3, episodes=1)
+    assert len(set(returns(task, networks(task, 2)))) == 2
+
+
+def test_a_signal_can_climb_the_lattice(probe, monkeypatch):
+    monkeypatch.setattr(Probe, "reset", lambda self, seed, options: (np.array([0.5, 0]), {}))
+    task = control(probe(), hidden="lattice", inputs=[-0.5, 0.5])
+    assert task.substrate.lattice == "lattice"
+    assert task.substrate.layers["inputs"].tolist() == [[-0.5, -1], [0.5, -1]]
+    assert task.substrate.layers["outputs"].tolist() == [[-1, 1], [1, 1]]
+    weights = np.zeros(task.substrate.size)
+    blocks = task.substrate.split(weights)
+    blocks["lattice"][0, 0] = blocks["lattice-upward"][0, 83] = blocks["outputs"][83, 0] = 1
+    assert returns(task, weights) == pytest.approx(np.tanh(np.tanh(np.tanh(0.5))))
+
+
 def test_tests_play_their_own_number_of_episodes():
     task = control("Pendulum-v1", episodes=1, test_episodes=4, max_steps=5)
     batch = networks(task, 2)
@@ -158,6 +187,9 @@ def test_given_coordinates_shape_the_substrate():
         ({"outputs": 2}, "outputs: "),
         ({"outputs": [0, 1], "hidden": [[[0, 0]]]}, "one number of axes"),
         ({"hidden": [4, 0]}, r"hidden\[1\]: expected 1 to"),
+        ({"hidden": "latice"}, 'hidden: expected "lattice" or a list'),
+        ({"hidden": [1] * 17}, "hidden: .*at most 16"),
+        ({"hidden": "lattice", "outputs": [[0, 0], [1, 0]]}, "outputs: .*at y = 1"),
         ({"hidden": [[]]}, r"hidden\[0\]: expected each node's"),
     ],
 )

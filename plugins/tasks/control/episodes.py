@@ -10,7 +10,6 @@ import harness
 from harness import Array
 
 from .environment import Environment
-from .network import Networks
 
 # Episodes at once: a vector environment is a few arrays, but a single one may be a simulator.
 _VECTOR_WIDTH, _SINGLES_WIDTH = 1024, 64
@@ -26,15 +25,22 @@ class Step(NamedTuple):
     rewards: Array
 
 
-def policy(environment: Environment, substrate: harness.Substrate, weights: Array) -> Policy:
-    networks = Networks(substrate, weights)
-    return lambda seen: environment.to_actions(networks(environment.to_inputs(seen)))
+def policy(environment: Environment, network: harness.Network, weights: Array) -> Policy:
+    """Each row of `weights` answers its own row of observations."""
+    precise = weights.astype(np.float64)
+
+    def act(seen: Array) -> Array:
+        sums = network.forward(precise, environment.to_inputs(seen)[:, None])
+        return environment.to_actions(sums[:, 0])
+
+    return act
 
 
 def play_singles(envs: Sequence[Any], act: Policy, seeds: Array) -> Iterator[Step]:
     """One episode for each seed. Unlike a `SyncVectorEnv`, it stops stepping those that end."""
     running = dict(enumerate(envs[: len(seeds)]))
-    seen = np.array([env.reset(seed=int(seeds[row]))[0] for row, env in running.items()])
+    # The first observation's type must not decide how the later ones are rounded.
+    seen = np.array([env.reset(seed=int(seeds[row]))[0] for row, env in running.items()], float)
     while running:
         step = Step(seen.copy(), act(seen), np.zeros(len(seeds)))
         for row, env in list(running.items()):
@@ -58,7 +64,7 @@ def play_vector(environment: Environment, act: Policy, count: int, seed: int) ->
 
 def mean_returns(
     environment: Environment,
-    substrate: harness.Substrate,
+    network: harness.Network,
     weights: Array,
     episodes: int,
     rng: np.random.Generator,
@@ -72,8 +78,8 @@ def mean_returns(
         envs = [stack.enter_context(environment.make()) for _ in range(singles)]
         for start in range(0, len(returns), width):
             totals = returns[start : start + width]
-            network, episode = np.divmod(start + np.arange(len(totals)), episodes)
-            act = policy(environment, substrate, weights[network])
+            row, episode = np.divmod(start + np.arange(len(totals)), episodes)
+            act = policy(environment, network, weights[row])
             if environment.vectorised:
                 steps = play_vector(environment, act, len(totals), int(rng.integers(2**31)))
             else:

@@ -1,54 +1,49 @@
-"""A layered substrate, and its forward pass for many networks at once."""
+"""Lays out the controller's layers."""
 
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 
 import numpy as np
 
 import harness
-from harness import Array
+from harness import Array, Layer
 
-Layer = int | Sequence[float] | Sequence[Sequence[float]]
+Nodes = int | Sequence[float] | Sequence[Sequence[float]]
+"""A layer's coordinates, or a number of nodes to spread along the first axis."""
 
 
-def layered_substrate(layers: Mapping[str, Layer]) -> harness.Substrate:
-    """Two blocks for each layer after the first: from the layer before it, and from a bias.
+def _place(nodes: Nodes, axes: int) -> Array:
+    if isinstance(nodes, int):
+        return harness.grid(nodes, *[1] * (axes - 1))
+    return np.reshape(nodes, (len(nodes), -1))
 
-    A layer is its nodes' coordinates, or a number of nodes to spread along the first axis.
-    """
-    given = {
-        name: np.reshape(layer, (len(layer), -1))
-        for name, layer in layers.items()
-        if not isinstance(layer, int)
+
+def _join(inputs: Array, hidden: Sequence[Layer], outputs: Array) -> harness.Network:
+    return harness.Network([Layer("inputs", inputs), *hidden, Layer("outputs", outputs, bias=True)])
+
+
+def layered(inputs: Nodes, hidden: Sequence[Nodes], outputs: Nodes) -> harness.Network:
+    inner = {f"hidden{depth}": nodes for depth, nodes in enumerate(hidden, 1)}
+    counts = {
+        name: _place(nodes, 1).shape[1]
+        for name, nodes in {"inputs": inputs, **inner, "outputs": outputs}.items()
+        if not isinstance(nodes, int)
     }
-    counts = {name: nodes.shape[1] for name, nodes in given.items()}
     if len(set(counts.values())) > 1:
         raise harness.BadInput(f"coordinates: give all layers one number of axes, not {counts}")
     axes = max(counts.values(), default=1)
-    nodes = {
-        name: harness.grid(layer, *[1] * (axes - 1)) if isinstance(layer, int) else given[name]
-        for name, layer in layers.items()
-    }
-    blocks = []
-    for before, name in pairwise(nodes):
-        blocks += [
-            harness.Block(name, nodes[before], nodes[name]),
-            harness.Block(f"{name}-bias", np.zeros((1, axes)), nodes[name]),
-        ]
-    return harness.Substrate(blocks)
+    layers = [Layer(name, _place(nodes, axes), "tanh", bias=True) for name, nodes in inner.items()]
+    return _join(_place(inputs, axes), layers, _place(outputs, axes))
 
 
-class Networks:
-    """`n` networks, each of which answers its own row of inputs."""
+def _on_edge(key: str, nodes: Nodes, y: int) -> Array:
+    given = _place(nodes, 1)
+    if given.shape[1] > 2 or (given[:, 1:] != y).any():
+        raise harness.BadInput(
+            f"{key}: beside the lattice they lie at y = {y}; give only each node's x, as in [-1, 1]"
+        )
+    return np.insert(given[:, :1], 1, y, axis=1)
 
-    def __init__(self, substrate: harness.Substrate, weights: Array) -> None:
-        blocks = list(substrate.split(weights.astype(np.float64)).values())
-        self._layers = list(zip(blocks[::2], blocks[1::2], strict=True))
 
-    def __call__(self, inputs: Array) -> Array:
-        """The output nodes' summed inputs, `(n, outputs)`. Hidden nodes apply tanh."""
-        values = inputs[:, None]
-        for weights, bias in self._layers[:-1]:
-            values = np.tanh(values @ weights + bias)
-        weights, bias = self._layers[-1]
-        return np.asarray(values @ weights + bias)[:, 0]
+def on_lattice(inputs: Nodes, outputs: Nodes) -> harness.Network:
+    lattice = Layer("lattice", harness.lattice(), "tanh", bias=True, upward=True)
+    return _join(_on_edge("inputs", inputs, -1), [lattice], _on_edge("outputs", outputs, 1))

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pydantic
@@ -10,7 +10,7 @@ import pydantic
 import harness
 from harness import Array, Metrics
 
-from .network import Layer, layered_substrate
+from .network import Nodes, layered, on_lattice
 
 MAX_NODES = 1024
 
@@ -39,6 +39,25 @@ def _check_layer(layer: Any) -> Any:
 _Points = tuple[float, ...] | tuple[tuple[float, ...], ...]
 _Coordinates = Annotated[_Points, pydantic.BeforeValidator(_check_layer)]
 _HiddenLayer = Annotated[int | _Points, pydantic.BeforeValidator(_check_layer)]
+_HIDDEN_LAYERS = pydantic.TypeAdapter(
+    Annotated[tuple[_HiddenLayer, ...], pydantic.Field(max_length=16)]
+)
+
+
+def _check_hidden(hidden: Any) -> Any:
+    """Settles which kind was meant, so that a mistake is not reported once for each kind."""
+    if not isinstance(hidden, str):
+        return _HIDDEN_LAYERS.validate_python(hidden)
+    if hidden != "lattice":
+        raise ValueError(
+            f'expected "lattice" or a list of layers, as in [8, 4]; got {hidden!r:.80}'
+        )
+    return hidden
+
+
+_Hidden = Annotated[
+    tuple[int | _Points, ...] | Literal["lattice"], pydantic.BeforeValidator(_check_hidden)
+]
 
 
 class Control(harness.Task):
@@ -65,10 +84,10 @@ class Control(harness.Task):
         test_episodes: int = pydantic.Field(
             20, ge=1, le=10_000, description="Episodes for each test of a champion."
         )
-        hidden: tuple[_HiddenLayer, ...] = pydantic.Field(
+        hidden: _Hidden = pydantic.Field(
             (8,),
-            max_length=16,
-            description="The hidden layers: for each, a number of nodes or their coordinates.",
+            description="The hidden layers: for each, a number of nodes or their coordinates. "
+            "Or `lattice`, for ES-HyperNEAT's 84 nodes.",
         )
         inputs: _Coordinates | None = pydantic.Field(
             None, description="Coordinates for each observed value; by default on a line."
@@ -94,14 +113,17 @@ class Control(harness.Task):
         self.environment = env = Environment(
             params.env, params.env_kwargs, params.max_steps, params.scale_observations
         )
-        hidden = {f"hidden{depth}": layer for depth, layer in enumerate(params.hidden, 1)}
         inputs = self._outer_layer("inputs", params.inputs, env.inputs)
         outputs = self._outer_layer("outputs", params.outputs, env.outputs)
-        self.substrate = layered_substrate({"inputs": inputs, **hidden, "outputs": outputs})
+        if params.hidden == "lattice":
+            self.network = on_lattice(inputs, outputs)
+        else:
+            self.network = layered(inputs, params.hidden, outputs)
+        self.substrate = self.network.substrate
         if env.solved_at is not None:
             self.reference_lines = {"solved": float(env.solved_at)}
 
-    def _outer_layer(self, key: str, given: _Points | None, count: int) -> Layer:
+    def _outer_layer(self, key: str, given: _Points | None, count: int) -> Nodes:
         if given is not None and len(given) != count:
             raise harness.BadInput(
                 f"{key}: {self.params.env} needs coordinates for {count} nodes, got {len(given)}"
@@ -111,7 +133,7 @@ class Control(harness.Task):
     def _measure(self, weights: Array, episodes: int, rng: np.random.Generator) -> Metrics:
         from .episodes import mean_returns
 
-        returns = mean_returns(self.environment, self.substrate, weights, episodes, rng)
+        returns = mean_returns(self.environment, self.network, weights, episodes, rng)
         return {"fitness": returns, "return": returns}
 
     def evaluate(self, weights: Array, rng: np.random.Generator) -> Metrics:
@@ -124,7 +146,7 @@ class Control(harness.Task):
         from .episodes import play_singles, policy
         from .picture import draw_episode
 
-        act = policy(self.environment, self.substrate, weights[None])
+        act = policy(self.environment, self.network, weights[None])
         with self.environment.make() as env:
             steps = list(play_singles([env], act, seeds=np.zeros(1, int)))
         draw_episode(self.params.env, steps, folder / "episode.png")
