@@ -13,7 +13,8 @@ CASES = [
     for variant, cases in REFERENCE["variants"].items()
     for case in cases
 ]
-RNG = np.random.default_rng(0)
+rng = np.random.default_rng
+RNG = rng(0)
 LEFT, RIGHT = 5, 3
 
 
@@ -55,8 +56,34 @@ def test_a_result_does_not_depend_on_its_batch(variant):
     weights = RNG.uniform(-1, 1, (37, task.substrate.size))
     alone = [task.drive(row[None]).poses[0] for row in weights]
     assert np.array_equal(task.drive(weights).poses, alone)
-    together = task.evaluate(weights, RNG)["speed"]
-    assert together.tolist() == [task.test(row[None], RNG)["speed"][0] for row in weights]
+    for measure in (task.evaluate, task.preview, make(variant=variant, trials=120).evaluate):
+        together = measure(weights, rng(1))["speed"]
+        assert together[-3:].tolist() == [
+            measure(w[None], rng(1))["speed"][0] for w in weights[-3:]
+        ]
+
+
+def test_a_test_is_steady_where_the_best_single_trial_is_luck():
+    task = make(variant="hardened")
+    weights = rng(0).uniform(-3, 3, (1000, task.substrate.size))
+    near = weights * (1 + 1e-6 * rng(1).choice([-1, 1], weights.shape))
+    single, other = (task.evaluate(each, RNG)["speed"] for each in (weights, near))
+    luckiest = (single - other).argmax()
+    tested = task.test(np.array([weights[luckiest], near[luckiest]]), rng(2))["speed"]
+    assert single[luckiest] - other[luckiest] > 0.1
+    assert tested[0] == pytest.approx(tested[1], abs=0.03)
+
+
+def test_several_trials_are_a_mean_over_fresh_starts():
+    task = make(trials=3, test_trials=3)
+    weights = rng(0).uniform(-1, 1, (4, task.substrate.size))
+    starts = task.params.start + rng(1).uniform(-1, 1, (3, 3)) * [1, 1, 0.02]
+    singles = [make(start=list(start)).evaluate(weights, RNG)["speed"] for start in starts]
+    for measure in (task.evaluate, task.test):
+        assert measure(weights, rng(1))["speed"] == pytest.approx(np.mean(singles, axis=0))
+        assert measure(weights, rng(2))["speed"] != pytest.approx(np.mean(singles, axis=0))
+    assert make().deterministic
+    assert not task.deterministic
 
 
 def test_a_network_with_no_link_stands_still():

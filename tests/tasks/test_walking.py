@@ -16,7 +16,8 @@ from scipy.spatial.transform import Rotation
 import harness
 
 DATA = Path(__file__).parents[1] / "data"
-RNG = np.random.default_rng(0)
+stream = np.random.default_rng
+RNG = stream(0)
 engines = pytest.mark.parametrize("engine", ["pybullet", "mujoco"])
 variants = pytest.mark.parametrize("variant", ["original", "hardened"])
 
@@ -83,7 +84,9 @@ def test_a_trial_does_not_depend_on_those_before_it(engine, variant):
     alone = np.array([gait(**params).trial(network).distance for network in batch])
     order = np.concatenate([rng.permutation(len(batch)) for _ in range(3)])
     task = gait(**params)
+    disturbed = task.trial(batch[0], angles=np.full(12, 0.02)).distance
     assert task.evaluate(batch[order], RNG)["distance"].tolist() == alone[order].tolist()
+    assert task.trial(batch[0], angles=np.full(12, 0.02)).distance == disturbed != alone[0]
     copy = pickle.loads(pickle.dumps(task))
     assert copy.evaluate(batch.astype(np.float32), RNG)["distance"].tolist() == alone.tolist()
 
@@ -216,7 +219,7 @@ def test_a_blow_up_is_no_walk_and_leaves_no_trace(engine, speed, tmp_path, monke
         step(speeds)
 
     world.step = kick
-    result = task.test(walker()[None], RNG)
+    result = task.evaluate(walker()[None], RNG)
     assert result["distance"] == 0
     assert np.isfinite(list(result.values())).all()
     assert task.trial(walker()).distance == before
@@ -230,15 +233,43 @@ def test_fitness_is_finite_and_increasing():
     assert (np.diff(values) > 0).all()
 
 
-def test_champions_are_also_measured_at_one_millisecond():
+@engines
+def test_a_test_is_a_mean_over_disturbed_starts(engine):
     batch = np.array([walker(), np.zeros(800)])
-    task = gait(duration=1)
-    result = task.test(batch, RNG)
-    fine = gait(duration=1, time_step=0.001).evaluate(batch, RNG)
-    assert result["distance"].tolist() == task.evaluate(batch, RNG)["distance"].tolist()
-    assert result["distance_1ms"].tolist() == fine["distance"].tolist()
+    task = gait(engine=engine, duration=0.5, test_trials=8)
+    starts = stream(1).uniform(-0.02, 0.02, (8, 12))
+    trials = [task.trial(walker(), record=True, angles=angles) for angles in starts]
+    assert [each.poses[0, robot.FIRST_ANGLE :].tolist() for each in trials] == starts.tolist()
+    distances = [each.distance for each in trials]
+    fine = [task.trial(walker(), 0.001, angles=angles).distance for angles in starts[:2]]
+
+    result, preview = task.test(batch, stream(1)), task.preview(batch, stream(1))
+    assert result["distance"][0] == pytest.approx(np.mean(distances))
+    assert result["distance_sd"][0] == pytest.approx(np.std(distances, ddof=1))
+    assert result["distance_1ms"][0] == pytest.approx(np.mean(fine))
     assert 1 / 12 < result["synchrony"][0] <= 1
     assert result["synchrony"][1] == 0
+    assert preview.keys() == result.keys()
+    assert preview["distance"][0] == pytest.approx(np.mean(distances[:4]))
+
+
+def test_a_test_is_steady_where_the_best_single_trial_is_luck():
+    """HyperNEAT's champion at 30 × 20 with seed 0, whose own trial went 5.13 m."""
+    champion = np.array(json.loads((DATA / "gait_lucky.json").read_text()))
+    nudged = champion * (1 + 1e-6 * stream(0).choice([-1, 1], 800))
+    result = gait(test_trials=16).test(np.array([champion, nudged]), stream(1))
+    assert np.ptp(result["distance"]) < 3 * np.hypot(*result["distance_sd"]) / np.sqrt(16)
+    assert result["distance"].max() < 5.13 / 2
+
+
+def test_evolution_on_several_trials_shares_fresh_starts():
+    task = gait(engine="mujoco", duration=0.5, trials=3, test_trials=3)
+    twins = np.array([walker(), walker()])
+    first, other = (task.evaluate(twins, stream(seed))["distance"] for seed in (1, 2))
+    assert first[0] == first[1] != other[0]
+    assert first[0] == task.test(twins[:1], stream(1))["distance"]
+    assert gait().deterministic
+    assert not task.deterministic
 
 
 def test_synchrony_is_the_first_components_share():

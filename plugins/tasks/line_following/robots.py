@@ -56,15 +56,12 @@ class World(NamedTuple):
 
     friction: Array
     observation: Array
-    start: tuple[float, float, float]
     world_steering: bool
 
     @classmethod
-    def of(
-        cls, friction: Array, observation: Array, start: tuple[float, float, float], steering: str
-    ) -> "World":
+    def of(cls, friction: Array, observation: Array, steering: str) -> "World":
         flat = [np.append(image, f32(1)) for image in (friction, observation)]
-        return cls(flat[0], flat[1], start, steering == "world")
+        return cls(flat[0], flat[1], steering == "world")
 
 
 class Journeys(NamedTuple):
@@ -146,7 +143,7 @@ def _move(fleet: Any, world_steering: bool) -> None:
 
 @harness.kernel
 def _drive(fleets: Array, world: World, recurrent: bool, every: int, poses: Array) -> None:
-    friction, observation, _, world_steering = world
+    friction, observation, world_steering = world
     for number in range(len(fleets)):
         fleet = fleets[number]
         for pose in range(poses.shape[2]):
@@ -161,25 +158,21 @@ def _drive(fleets: Array, world: World, recurrent: bool, every: int, poses: Arra
                         poses[number, lane, pose, 2] = fleet.heading[lane]
 
 
-def drive(weights: Array, world: World, every: int) -> Journeys:
+def drive(weights: Array, starts: Array, world: World, every: int) -> Journeys:
     """One trial for each network, with its poses after steps 0, `every`, and so on.
 
     `weights` is `(robots, sources, TOP)`: the bias, the sensors and, if recurrent, the top layer.
+    `starts` is `(robots, 3)`: x, y and heading.
     """
     robots, sources, _ = weights.shape
-    fleets = _empty_fleets(-(-robots // _LANES))
+    fleets = harness.aligned(-(-robots // _LANES), _FLEET)
+    fleets.view(np.uint8)[:] = 0
     padded = np.zeros((len(fleets) * _LANES, _SOURCES, TOP), f32)
     padded[:robots, :sources] = weights
     fleets["weights"] = padded.reshape(-1, _LANES, _SOURCES, TOP).transpose(0, 3, 2, 1)
-    fleets["x"], fleets["y"], fleets["heading"] = world.start
+    lanes = np.resize(starts, (len(fleets), _LANES, 3))
+    fleets["x"], fleets["y"], fleets["heading"] = np.moveaxis(lanes, -1, 0)
     poses = np.empty((len(fleets), _LANES, STEPS // every, 3))
     _drive(fleets, world, sources == _SOURCES, every, poses)
     on_road = fleets["on_road"].ravel()[:robots].astype(np.float64) / STEPS
     return Journeys(poses.reshape(-1, *poses.shape[2:])[:robots], on_road)
-
-
-def _empty_fleets(count: int) -> Array:
-    """Zeros that start on a vector's boundary, so that no vector straddles two cache lines."""
-    vector = _LANES * f32().itemsize
-    room = np.zeros(count * _FLEET.itemsize + vector, np.uint8)
-    return np.ndarray(count, _FLEET, room, offset=-room.ctypes.data % vector)

@@ -15,7 +15,6 @@ from .scene import Scene, Trials
 
 # Responses are padded to a multiple of this, so that no loop ends in a slow scalar remainder.
 _LANES = 64
-_CACHE_LINE = 64
 _LOW_BITS = 2**31 - 1
 
 
@@ -89,13 +88,6 @@ def _answer(
             distances[network, trial] = np.sqrt(down * down + across * across)
 
 
-def _aligned(rows: int, columns: int) -> Array:
-    """Empty float32 that starts on a cache line, so that no vector straddles two."""
-    room = np.empty(rows * columns + _CACHE_LINE, np.float32)
-    skip = -room.ctypes.data % _CACHE_LINE // room.itemsize
-    return room[skip : skip + rows * columns].reshape(rows, columns)
-
-
 def answer(weights: Array, scene: Scene, trials: Trials) -> tuple[Array, Array]:
     """The cells that networks point at, and how far off each is: `(networks, trials)`."""
     cells = scene.size**2
@@ -103,7 +95,7 @@ def answer(weights: Array, scene: Scene, trials: Trials) -> tuple[Array, Array]:
     if weights.shape != expected:
         raise ValueError(f"expected weights of shape {expected}, got {weights.shape}")
     shapes = scene.lit_cells(scene.target), scene.lit_cells(scene.distractor)
-    responses = _aligned(2 * cells, cells + -cells % _LANES)
+    responses = harness.aligned((2 * cells, cells + -cells % _LANES))
     answers, distances = np.empty_like(trials.targets), np.empty(trials.targets.shape)
     flat = harness.as_float32(weights).ravel()
     _answer(flat, scene.size, shapes, scene.middle, trials, responses, answers, distances)

@@ -95,6 +95,10 @@ class BulletWorld(Scene):
         self.bullet.restoreState(self.start, physicsClientId=self.client)
         self.pose[:] = robot.START_POSE
 
+    def bend(self, angles: Array) -> None:
+        self.pose[robot.FIRST_ANGLE :] = angles
+        self.place(self.pose)
+
     def step(self, speeds: Array) -> None:
         bullet, client, body = self.bullet, self.client, self.body
         bullet.setJointMotorControlArray(

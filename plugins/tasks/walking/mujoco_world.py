@@ -65,6 +65,9 @@ class MujocoWorld:
     def reset(self) -> None:
         self.mujoco.mj_resetData(self.model, self.data)
 
+    def bend(self, angles: Array) -> None:
+        self.pose[robot.FIRST_ANGLE :] = angles
+
     def step(self, speeds: Array) -> None:
         self.mujoco.mj_step1(self.model, self.data)
         aim_motors(self.data.efc_aref, speeds, self.joint_speeds, self.time_step)

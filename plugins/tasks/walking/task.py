@@ -1,7 +1,9 @@
 """The task: its parameters, substrate and metrics."""
 
 from importlib.util import find_spec
+from math import ceil
 from pathlib import Path
+from statistics import fmean, stdev
 from typing import Any, Literal
 
 import numpy as np
@@ -13,10 +15,15 @@ from harness import Array, Metrics
 from .bullet import BulletWorld
 from .controller import COLUMNS, UNSTABLE
 from .mujoco_world import MujocoWorld
-from .robot import LEGS, TORSO_MASS
-from .trial import Trial, World, run_trial, synchrony
+from .robot import JOINTS, LEGS, TORSO_MASS
+from .trial import DISTURBANCE, Trial, World, run_trial, synchrony
 
 FINE_STEP = 0.001
+# Trials at the fine step are dear, so a test has one for this many others.
+_TRIALS_PER_FINE = 4
+_PREVIEW_TRIALS = 4
+# A champion stays up about this many times as long as the rest of its population.
+_CHAMPION_COST = 2
 # 2^(d²) overflows at 32 m.
 _EXPONENTIAL_UP_TO = 30.0
 
@@ -31,7 +38,8 @@ class WalkingGait(harness.Task):
     """A four-legged robot walks as far as it can without falling.
 
     The score `distance` is how far from the start it ends, in metres, and `seconds` is how long it
-    lasts. Champions also get `distance_1ms`, the same trial in steps of 1 ms, and `synchrony`, the
+    lasts. Gaits are chaotic, so a test is a mean over slightly disturbed starts. It also gives
+    `distance_sd`, their spread; `distance_1ms`, the mean in steps of 1 ms; and `synchrony`, the
     share of the joints' motion that lies in its first principal component.
     """
 
@@ -49,6 +57,16 @@ class WalkingGait(harness.Task):
         time_step: float = pydantic.Field(
             0.004, ge=0.0001, le=0.01, description="Seconds for each step of physics and network."
         )
+        trials: int = pydantic.Field(
+            1,
+            ge=1,
+            le=1000,
+            description="Trials for each network in evolution. One has the paper's exact start; "
+            "more have fresh, slightly disturbed starts, which the batch shares.",
+        )
+        test_trials: int = pydantic.Field(
+            32, ge=2, le=10_000, description="Slightly disturbed trials in a champion's test."
+        )
 
         @pydantic.field_validator("engine")
         @classmethod
@@ -60,10 +78,13 @@ class WalkingGait(harness.Task):
             return engine
 
     score = harness.Score("distance")
-    deterministic = True
 
     def __init__(self, params: Params, rng: np.random.Generator) -> None:
         self.params = params
+        self.deterministic = params.trials == 1
+        self._preview_trials = min(_PREVIEW_TRIALS, params.test_trials)
+        fine = self._preview_trials // _TRIALS_PER_FINE * params.time_step / FINE_STEP
+        self.preview_cost = ceil(_CHAMPION_COST * (self._preview_trials + fine) / params.trials)
         layer = harness.grid(LEGS, COLUMNS)
         blocks = [harness.Block(name, layer, layer) for name in ("hidden", "output")]
         self.substrate = harness.Substrate(blocks)
@@ -72,31 +93,57 @@ class WalkingGait(harness.Task):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_worlds": {}}
 
-    def trial(self, weights: Array, time_step: float | None = None, record: bool = False) -> Trial:
-        """One network's trial, at the task's time step unless another is given."""
+    def trial(
+        self,
+        weights: Array,
+        time_step: float | None = None,
+        record: bool = False,
+        angles: Array | None = None,
+    ) -> Trial:
+        """One network's trial: by default at the task's time step, and from the exact start."""
         params = self.params
         time_step = time_step or params.time_step
         if time_step not in self._worlds:
             engine = MujocoWorld if params.engine == "mujoco" else BulletWorld
             self._worlds[time_step] = engine(TORSO_MASS[params.variant], time_step)
         world = self._worlds[time_step]
-        trial = run_trial(world, weights, params.duration, params.lock_lateral, record)
+        trial = run_trial(world, weights, params.duration, params.lock_lateral, record, angles)
         if trial.ending == UNSTABLE:
             # A blow-up can leave marks that a reset does not clear.
             del self._worlds[time_step]
         return trial
 
     def evaluate(self, weights: Array, rng: np.random.Generator) -> Metrics:
-        return _metrics([self.trial(network) for network in weights])
+        starts = [None] if self.deterministic else _disturbed_starts(self.params.trials, rng)
+        return _stacked(
+            [_means([self.trial(network, angles=each) for each in starts]) for network in weights]
+        )
 
     def test(self, weights: Array, rng: np.random.Generator) -> Metrics:
-        trials = fine = [self.trial(network, record=True) for network in weights]
-        if self.params.time_step != FINE_STEP:
-            fine = [self.trial(network, FINE_STEP) for network in weights]
-        return _metrics(trials) | {
-            "distance_1ms": np.array([trial.distance for trial in fine]),
-            "synchrony": np.array([synchrony(trial.poses) for trial in trials]),
+        starts = _disturbed_starts(self.params.test_trials, rng)
+        return _stacked([self._measure(network, starts) for network in weights])
+
+    def preview(self, weights: Array, rng: np.random.Generator) -> Metrics:
+        starts = _disturbed_starts(self._preview_trials, rng)
+        return _stacked([self._measure(network, starts) for network in weights])
+
+    def _measure(self, network: Array, starts: list[Array]) -> dict[str, float]:
+        trials, synchronies = [], []
+        for angles in starts:
+            trial = self.trial(network, record=True, angles=angles)
+            synchronies.append(synchrony(trial.poses))
+            # Many long trials' poses would fill the memory.
+            trials.append(trial._replace(poses=np.empty(0)))
+        metrics = _means(trials) | {
+            "distance_sd": stdev(trial.distance for trial in trials),
+            "synchrony": fmean(synchronies),
         }
+        if self.params.time_step == FINE_STEP:
+            metrics["distance_1ms"] = metrics["distance"]
+        elif few := starts[: len(starts) // _TRIALS_PER_FINE]:
+            fine = [self.trial(network, FINE_STEP, angles=angles) for angles in few]
+            metrics["distance_1ms"] = _means(fine)["distance"]
+        return metrics
 
     def draw(self, weights: Array, folder: Path) -> None:
         from .film import write_gif
@@ -105,7 +152,17 @@ class WalkingGait(harness.Task):
         write_gif(poses, self.params.time_step, folder / "gait.gif")
 
 
-def _metrics(trials: list[Trial]) -> dict[str, Array]:
-    distance = np.array([trial.distance for trial in trials])
-    seconds = np.array([trial.seconds for trial in trials])
-    return {"fitness": fitness(distance), "distance": distance, "seconds": seconds}
+def _disturbed_starts(count: int, rng: np.random.Generator) -> list[Array]:
+    return list(rng.uniform(-DISTURBANCE, DISTURBANCE, (count, JOINTS)))
+
+
+def _means(trials: list[Trial]) -> dict[str, float]:
+    return {
+        "distance": fmean(trial.distance for trial in trials),
+        "seconds": fmean(trial.seconds for trial in trials),
+    }
+
+
+def _stacked(networks: list[dict[str, float]]) -> Metrics:
+    metrics = {name: np.array([each[name] for each in networks]) for name in networks[0]}
+    return {"fitness": fitness(metrics["distance"])} | metrics

@@ -12,6 +12,8 @@ from .controller import FELL, STATE, UNSTABLE, WALKING, control
 from .robot import FIRST_ANGLE, JOINTS, START_POSE, X, Y, Z
 
 MAX_REVERSALS, STANDARD_SECONDS = 960, 6.0
+# A disturbed trial starts with each joint up to this many radians from straight.
+DISTURBANCE = 0.02
 
 
 class World(Protocol):
@@ -22,6 +24,9 @@ class World(Protocol):
 
     def reset(self) -> None:
         """Return to the start, forgetting every earlier trial."""
+
+    def bend(self, angles: Array) -> None:
+        """Just after a reset, put the joints at these angles."""
 
     def step(self, speeds: Array) -> None:
         """Advance by one time step, with the motors aiming for these speeds."""
@@ -40,8 +45,14 @@ class Trial(NamedTuple):
 
 
 def run_trial(
-    world: World, weights: Array, duration: float, lock_lateral: bool, record: bool = False
+    world: World,
+    weights: Array,
+    duration: float,
+    lock_lateral: bool,
+    record: bool = False,
+    angles: Array | None = None,
 ) -> Trial:
+    """The joints start at `angles`, or else straight."""
     states = np.zeros(1, STATE)
     states["weights"] = harness.as_float32(weights).reshape(STATE["weights"].shape)
     states["position"] = START_POSE[: Z + 1]
@@ -51,6 +62,8 @@ def run_trial(
     states["max_reversals"] = MAX_REVERSALS * max(1.0, duration / STANDARD_SECONDS)
 
     world.reset()
+    if angles is not None:
+        world.bend(angles)
     pose, step, speeds = world.pose, world.step, np.zeros(JOINTS)
     poses = [pose.copy()] if record else []
     ending, steps, limit = control(states, pose, speeds), 0, round(duration / world.time_step)
@@ -70,5 +83,6 @@ def synchrony(poses: Array) -> float:
     """The first principal component's share of the joints' motion; 0 if they do not move."""
     angles = poses[:, FIRST_ANGLE:] - poses[:, FIRST_ANGLE:].mean(axis=0)
     variances = np.linalg.eigvalsh(angles.T @ angles / len(angles))
-    # Under a milliradian it is the solver that moves them.
-    return float(min(variances[-1] / variances.sum(), 1.0)) if variances[-1] > 1e-6 else 0.0
+    # Joints that only straighten from a disturbed start do so in step, and that is no gait.
+    is_moving = variances[-1] > DISTURBANCE**2
+    return float(min(variances[-1] / variances.sum(), 1.0)) if is_moving else 0.0
