@@ -1,5 +1,12 @@
+import itertools
+import re
+import tomllib
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
+from harness_plugins.tasks.target_weights import GivenMatrix, files
 
 import harness
 
@@ -8,7 +15,7 @@ MATRIX = [[1.5, -2.25, 0.0], [0.125, 3.0, -1.0]]
 
 
 def given(matrix, **params):
-    return harness.make_task("target-weights", matrix=matrix, **params)
+    return harness.make_task(GivenMatrix, matrix=matrix, **params)
 
 
 def matrix_of(task):
@@ -100,6 +107,13 @@ def test_the_range_of_weights_holds_the_target():
         '"1.5","−2.25","0",\n1.25e-1,+3,-1,\n,,,\n',
         "sep=;\n1,5;-2,25;0\n0,125;3;-1\n",
         "# saved; by NumPy\n1.5\t-2.25\t0\n0.125\t3\t-1\n",
+        "  1.5  -2.25   0\n0.125      3  -1\n",
+        '"1,5","-2,25",0\n"0,125",3,-1\n',
+        "1,5\t-2,25\t0\n0,125\t3\t-1\n",
+        "Weights; run 3 2024\n\nleft,middle,right\n1.5,-2.25,0\n0.125,3,-1\n",
+        '"","V1","V2","V3"\n"1",1.5,-2.25,0\n"2",0.125,3,-1\n',
+        '"V1" "V2" "V3"\n"1" 1.5 -2.25 0\n"2" 0.125 3 -1\n',
+        "node,x,y,z\nup,1.5,-2.25,0\ndown,0.125,3,-1\n",
     ],
 )
 def test_csv_as_people_save_it(tmp_path, text):
@@ -112,7 +126,16 @@ def test_csv_as_people_save_it(tmp_path, text):
     ("content", "message"),
     [
         (b"", "empty"),
-        (b"a,b\n1,2\n", "line 1, column 1.*'a'"),
+        (b"x,0.5\ny,1.5\nTotal,2\n", "line 3: 'Total'.*summary"),
+        (b"a,b\n", "only words"),
+        (b"a,b,c\n0.5,2,\n", "3 labels"),
+        (b"NA,NA\n0.5,2\n", "line 1, column 1.*'NA'"),
+        (b",0.5\n0.5,2\n", "line 1, column 1"),
+        (b"0.5,2\nx,3\n", "line 2, column 1.*'x'"),
+        (b"0.5\n\n1.5\n2.5\n", "line 2 has only empty cells"),
+        (b'0.5\n""\n1.5\n', "line 2 has only empty cells"),
+        (b"0.5,1_0\n", "'1_0'"),
+        (b'"1,250",3\n', "decimals or thousands"),
         (b"0,1,2\n0.5,0.5,1.5\n", "header"),
         (b"1,2\n\n3\n", "line 3 has 1 numbers"),
         (b"1,,2\n", "line 1, column 2"),
@@ -127,6 +150,77 @@ def test_a_bad_csv_names_the_cause(tmp_path, content, message):
     path.write_bytes(content)
     with pytest.raises(harness.BadInput, match=f"matrix: .*m.csv: .*{message}"):
         given(path)
+
+
+def read_as_advised(path, **facts):
+    """The matrix, and the parameters that the messages asked for on the way."""
+    params = {}
+    for _ in range(4):
+        try:
+            return matrix_of(given(path, **params)).tolist(), params
+        except harness.BadInput as error:
+            offers = [tomllib.loads(o) for o in re.findall(r'\w+ = (?:true|false|".")', str(error))]
+            params |= next(offer for offer in offers if offer.items() <= facts.items())
+    raise AssertionError(f"{params} did not settle it")
+
+
+SAMPLES = Path(__file__).parents[1] / "data/matrices"
+FULL = np.array([[0.5, -1.25, 2], [1.5, 0.25, -2], [-0.5, 1, 0.75], [0.1, -0.3, 1.1]])
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "needed"),
+    [
+        ("decimal-commas-4x1.csv", np.c_[[-0.943, 1.5, 0.25, 2.125]], {"decimal": ","}),
+        ("numbered-header-4x3.csv", FULL, {}),
+        ("pandas-default-2x3.csv", FULL[:2], {}),
+        ("pandas-header-4x2.csv", FULL[:, :2], {"header": True}),
+        ("pandas-index-4x3.csv", FULL, {"index": True}),
+        ("r-row-names-4x3.csv", FULL, {}),
+        ("savetxt-2x3.txt", FULL[:2], {}),
+    ],
+)
+def test_files_of_other_programs(name, expected, needed):
+    assert read_as_advised(SAMPLES / name, **needed) == (expected.tolist(), needed)
+    remark = given(SAMPLES / name, **needed).remark
+    assert remark.startswith("read {} sources × {} targets from {}".format(*expected.shape, name))
+
+
+def test_a_missing_row_is_refused():
+    with pytest.raises(harness.BadInput, match="line 2 has only empty cells"):
+        given(SAMPLES / "missing-row-4x3.csv")
+
+
+@pytest.mark.parametrize("marks", [",.", ";,", "\t.", "\t,", " .", ",,"])
+def test_what_pandas_writes_is_never_misread(tmp_path, marks):
+    path, rng = tmp_path / "m.csv", np.random.default_rng(0)
+    shapes = [(1, 3), (3, 1), (2, 3), (3, 2), (4, 4)]
+    for shape, header, index, named, digits in itertools.product(
+        shapes, [False, True], [False, True], [False, True], [0, 1, 3]
+    ):
+        matrix = rng.uniform(-3, 3, shape).round(digits)
+        frame = pd.DataFrame(matrix if digits or min(shape) == 1 else matrix.astype(int))
+        if named:
+            frame = frame.add_prefix("to_").add_prefix("from_", axis=0)
+        frame.to_csv(path, sep=marks[0], decimal=marks[1], header=header, index=index)
+        found, _ = read_as_advised(path, header=header, index=index, decimal=marks[1])
+        assert found == matrix.tolist(), path.read_text()
+
+
+@pytest.mark.parametrize(
+    "rows", [[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[1, 2, 3], [4, 5, 6]], [[1, 0.5, 2]], np.eye(3)]
+)
+def test_small_examples_need_no_parameter(tmp_path, rows):
+    np.savetxt(tmp_path / "m.csv", rows, "%g", ",")
+    assert np.array_equal(matrix_of(given(tmp_path / "m.csv")), rows)
+
+
+def test_a_file_is_parsed_once_for_each_content(tmp_path):
+    path, before = tmp_path / "m.csv", files._read_text.cache_info().misses
+    for value in (0.123, 0.124):
+        path.write_text(f"{value},2")
+        assert [given(path, seed=seed).target[0] for seed in range(3)] == [value] * 3
+    assert files._read_text.cache_info().misses == before + 2
 
 
 def test_npy_in_either_order(tmp_path):
@@ -157,6 +251,7 @@ def test_a_bad_npy_names_the_cause(tmp_path, array, message):
         ({"matrix": [1, 2]}, "matrix: expected rows"),
         ({"matrix": [["1"]]}, "matrix: expected rows"),
         ({"matrix": [[1e200]]}, "matrix: expected numbers within"),
+        ({"matrix": MATRIX, "header": True}, "describe a text file"),
         ({"matrix": "missing.csv"}, "matrix: there is no file"),
         ({"matrix": __file__}, r"\.npy or \.csv"),
         ({"matrix": MATRIX, "targets": [0, 1]}, "targets: expected 3 nodes"),

@@ -1,7 +1,7 @@
 """A target that the user gives."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field, StrictFloat, ValidatorFunctionWrapHandler, WrapValidator
@@ -11,6 +11,7 @@ from harness import Array
 
 from .files import MAX_WEIGHTS, read_matrix
 from .matching import Matching
+from .table import Layout
 
 # Far beyond any weight or coordinate, and its square still fits float32.
 _LARGEST = 1e12
@@ -74,7 +75,16 @@ class GivenMatrix(Matching):
     class Params(harness.Params):
         matrix: Matrix = Field(
             description="A row for each source and a column for each target: a list of rows, "
-            "or the path of a .npy or .csv file."
+            "or the path of a .npy, .csv, .tsv, .txt or .dat file."
+        )
+        header: bool | None = Field(
+            None, description="Whether a text file's first line holds labels, if that is unclear."
+        )
+        index: bool | None = Field(
+            None, description="Whether a text file's first column holds labels, if that is unclear."
+        )
+        decimal: Literal[".", ","] | None = Field(
+            None, description="A text file's decimal mark, if that is unclear."
         )
         sources: Nodes = Field(
             None, description="Coordinates for each row; by default a line from -1 to 1."
@@ -84,13 +94,22 @@ class GivenMatrix(Matching):
         )
 
     def __init__(self, params: Params, rng: np.random.Generator) -> None:
+        layout = Layout(params.header, params.index, params.decimal)
+        is_text = isinstance(params.matrix, Path) and params.matrix.suffix.lower() != ".npy"
+        if layout != Layout() and not is_text:
+            raise harness.BadInput("header, index and decimal describe a text file; remove them")
         if isinstance(params.matrix, Path):
             key = f"matrix: {params.matrix}"
             try:
-                rows = read_matrix(params.matrix)
+                rows, left_out = read_matrix(params.matrix, layout)
             except (OSError, ValueError) as error:
                 raise harness.BadInput(f"{key}: {error}") from None
             matrix = _checked(key, rows)
+            self.remark = "read {} sources × {} targets from {}".format(
+                *matrix.shape, params.matrix.name
+            )
+            if left_out:
+                self.remark += f", taking {' and '.join(left_out)} as labels"
         else:
             matrix = _checked("matrix", params.matrix)
         self.aim_at(
