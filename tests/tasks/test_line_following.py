@@ -104,6 +104,9 @@ def test_body_steering_turns_at_every_heading_and_world_steering_sticks():
 def test_substrates():
     assert [block.shape for block in make().substrate.blocks] == [(1, 9), (15, 9), (9, 9)]
     assert make(variant="hardened").substrate.size == 144
+    bias, sensors, recurrent = make().substrate.scrambled(rng(0)).blocks
+    for top in (bias.targets, sensors.targets, recurrent.sources):
+        assert top.tolist() == recurrent.targets.tolist() != harness.grid(3, 3).tolist()
 
 
 def test_the_hardened_sensors_see_stripes():

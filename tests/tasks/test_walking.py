@@ -226,6 +226,11 @@ def test_a_blow_up_is_no_walk_and_leaves_no_trace(engine, speed, tmp_path, monke
     assert not list(tmp_path.iterdir())
 
 
+def test_scrambling_keeps_the_hidden_layer_whole():
+    first, second = gait().substrate.scrambled(stream(0)).blocks
+    assert first.sources.tolist() != first.targets.tolist() == second.sources.tolist()
+
+
 def test_fitness_is_finite_and_increasing():
     assert fitness(np.array([0.0, 1, 2, 3])).tolist() == [2, 3, 17, 513]
     values = fitness(np.geomspace(1e-3, 1e5, 2000))

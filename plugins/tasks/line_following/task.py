@@ -71,13 +71,15 @@ class LineFollowing(harness.Task):
         self.preview_cost = math.ceil(_PREVIEW_TRIALS / params.trials)
         paths = {"friction": params.friction, "observation": params.observation}
         self.given = {key: field.read_image(key, path) for key, path in paths.items() if path}
-        top = harness.grid(3, 3)
+        top, sensors = harness.grid(3, 3), harness.grid(robots.RINGS, robots.RAYS)
         blocks = [
-            harness.Block("bias", [[0, 0]], top),
-            harness.Block("sensors", harness.grid(robots.RINGS, robots.RAYS), top),
+            harness.Block("bias", [[0, 0]], top, target_layer="top", bias=True),
+            harness.Block("sensors", sensors, top, source_layer="sensors", target_layer="top"),
         ]
         if params.variant == "original":
-            blocks.append(harness.Block("recurrent", top, top))
+            blocks.append(
+                harness.Block("recurrent", top, top, source_layer="top", target_layer="top")
+            )
         self.substrate = harness.Substrate(blocks)
 
     @cached_property

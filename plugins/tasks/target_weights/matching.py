@@ -33,7 +33,9 @@ class Matching(harness.Task):
     def aim_at(self, matrix: Array, sources: Array, targets: Array) -> None:
         # Networks are clipped to the substrate's range, which must not put the target out of reach.
         max_weight = max(MAX_WEIGHT, float(np.abs(matrix).max()))
-        self.block = harness.Block("main", sources, targets)
+        self.block = harness.Block(
+            "main", sources, targets, source_layer="sources", target_layer="targets"
+        )
         self.substrate = harness.Substrate([self.block], max_weight=max_weight)
         self.target = matrix.ravel()
         self.target.flags.writeable = False

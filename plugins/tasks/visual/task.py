@@ -84,7 +84,8 @@ class VisualDiscrimination(harness.Task):
                 "raise size or make a shape smaller"
             )
         nodes = harness.grid(size, size)
-        self.substrate = harness.Substrate([harness.Block("main", nodes, nodes)], deltas=True)
+        block = harness.Block("main", nodes, nodes, source_layer="image", target_layer="answer")
+        self.substrate = harness.Substrate([block], deltas=True)
 
     @cached_property
     def reference_lines(self) -> Mapping[str, float]:  # type: ignore[override]

@@ -1,6 +1,7 @@
 """The task: its parameters, substrate and metrics."""
 
 from importlib.util import find_spec
+from itertools import pairwise
 from math import ceil
 from pathlib import Path
 from statistics import fmean, stdev
@@ -86,7 +87,10 @@ class WalkingGait(harness.Task):
         fine = self._preview_trials // _TRIALS_PER_FINE * params.time_step / FINE_STEP
         self.preview_cost = ceil(_CHAMPION_COST * (self._preview_trials + fine) / params.trials)
         layer = harness.grid(LEGS, COLUMNS)
-        blocks = [harness.Block(name, layer, layer) for name in ("hidden", "output")]
+        blocks = [
+            harness.Block(target, layer, layer, source_layer=source, target_layer=target)
+            for source, target in pairwise(("input", "hidden", "output"))
+        ]
         self.substrate = harness.Substrate(blocks)
         self._worlds: dict[float, World] = {}
 
