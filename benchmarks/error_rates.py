@@ -56,7 +56,7 @@ def samples_of(scores: dict[str, Array]) -> Samples:
         points=[Point(label=str(level), values={"level": level}) for level in range(points)],
     )
     status = np.full(values.shape, "finished")
-    return Samples(experiment, {"score": values}, status, run_ids=status)
+    return Samples(experiment, {"score": values}, status, run_ids=status, lines={})
 
 
 def claim(relation: str, **terms: Any) -> Claim:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from harness.suite.claims import Claim, is_number
+from harness.suite.claims import Budget, Claim, is_number
 from harness.suite.plan import Experiment, Method, Point
 
 from .evidence import explain
@@ -72,7 +72,14 @@ def _declared_terms(experiment: Experiment, labels: set[str]) -> dict[str, Any]:
         directed = claim.minimizes(experiment.score) is not None
         if among and directed and claim.relation in ("no-worse", "equivalent"):
             return claim.model_dump(include={"margin", "metric", "min_budget"})
-    return {"margin": _MARGIN}
+    return {"margin": _MARGIN, "min_budget": _least_budget(experiment, labels)}
+
+
+def _least_budget(experiment: Experiment, labels: set[str]) -> Budget:
+    """What the claims against these methods need at least; if there is none, what any does."""
+    claims = [claim for claim in experiment.claims if claim.than in labels] or experiment.claims
+    budgets = (claim.min_budget for claim in claims)
+    return min(budgets, key=lambda b: (b.population * b.generations, b.seeds), default=Budget())
 
 
 def _breaking_points(samples: Samples) -> Iterator[Diagnostic]:
@@ -81,6 +88,7 @@ def _breaking_points(samples: Samples) -> Iterator[Diagnostic]:
     reference = next((method.label for method in experiment.methods if method.uses_target), None)
     if reference is None:
         return
+    terms = {"margin": _MARGIN, "min_budget": _least_budget(experiment, {reference})}
     for parameter in samples.numeric_parameters():
         series = defaultdict(list)
         for point in experiment.points:
@@ -89,7 +97,7 @@ def _breaking_points(samples: Samples) -> Iterator[Diagnostic]:
         for rest_label, points in series.items():
             for label in (method.label for method in experiment.methods if not method.uses_target):
                 steps = [
-                    (p.values[parameter], _claim(label, "not-better", reference, p, margin=_MARGIN))
+                    (p.values[parameter], _claim(label, "not-better", reference, p, **terms))
                     for p in points
                 ]
                 found = _first_supported(samples, parameter, steps)
@@ -125,7 +133,7 @@ def _first_supported(
             evidence = explain(finding, samples.experiment)
             if undecided:
                 evidence += f" It may be lower: undecided at {', '.join(undecided)}."
-            return level, f"{parameter} = {level:g}", evidence
+            return level, f"{parameter} = {level:g}{' or lower' if undecided else ''}", evidence
         if finding.verdict != CONTRADICTED:
             undecided.append(f"{level:g}")
     for _, finding in levels:

@@ -16,6 +16,7 @@ _FIGURES = ["point", "seeds", "mean", "than_mean", "difference", "low", "high", 
 _CLAIM_COLUMNS = [
     *("experiment", "claim", "verdict", "evidence", "method", "relation", "than", "margin"),
     *("metric", *_FIGURES, "p", "p_holm", "unbiased_verdict", "unbiased_evidence"),
+    *("failed", "than_failed", "obstacle"),
 ]
 
 
@@ -50,6 +51,7 @@ def _row(finding: Finding, twin: Finding, experiment: Experiment) -> dict[str, A
         **claim.model_dump(),
         "metric": claim.metric or "score",
         "verdict": finding.verdict,
+        "obstacle": finding.obstacle,
         "evidence": explain(finding, experiment),
         "p": math.nan if finding.obstacle else finding.p,
         "p_holm": math.nan if finding.obstacle else finding.p_holm,
@@ -60,8 +62,14 @@ def _row(finding: Finding, twin: Finding, experiment: Experiment) -> dict[str, A
 
 def _weakest(finding: Finding) -> Comparison | None:
     """The point that is least favourable to the claim, of those with any data."""
-    measured = [each for each in finding.comparisons if each.seeds]
-    return min(measured, key=lambda each: (each.p_false, -each.p_true), default=None)
+
+    def favour(each: Comparison) -> tuple[float, ...]:
+        # A point with too few seeds for a test leans neither way.
+        tested = (0.5, -0.5) if math.isnan(each.p_true) else (each.p_false, -each.p_true)
+        return *tested, each.slack
+
+    measured = (each for each in finding.comparisons if not math.isnan(each.slack))
+    return min(measured, key=favour, default=None)
 
 
 def explain(finding: Finding, experiment: Experiment) -> str:
@@ -74,7 +82,12 @@ def explain(finding: Finding, experiment: Experiment) -> str:
         sentences.append(place + _describe(finding.claim, weakest, experiment))
     if not finding.obstacle:
         sentences.append(f"Holm's p = {finding.p_holm:.2g}.")
-    lacking = sum(len(experiment.seeds) - each.seeds for each in finding.comparisons)
+    counted = sum(each.seeds for each in finding.comparisons)
+    for label, field in ((finding.claim.method, "failed"), (finding.claim.than, "than_failed")):
+        if failed := sum(getattr(each, field) for each in finding.comparisons):
+            sentences.append(f"It counts {count(failed, 'failed run')} of {label} as lost.")
+            counted += failed
+    lacking = len(experiment.seeds) * len(finding.comparisons) - counted
     if weakest and lacking:
         sentences.append(f"It lacks {count(lacking, 'pair')} of results.")
     if finding.left_out:
@@ -83,6 +96,8 @@ def explain(finding: Finding, experiment: Experiment) -> str:
 
 
 def _describe(claim: Claim, found: Comparison, experiment: Experiment) -> str:
+    if not found.seeds:
+        return "there is no seed on which both sides have a value."
     metric = claim.metric or f"tested {experiment.score.name}"
     rival = f" for {claim.than}" if isinstance(claim.than, str) else ""
     margin = claim.margin if isinstance(claim.margin, str) else f"{claim.margin:g}"

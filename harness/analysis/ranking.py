@@ -10,6 +10,7 @@ import pandas as pd
 from harness.api.arrays import Array
 
 from .samples import Samples
+from .standings import places
 from .stats import ALPHA, LEAST_SEEDS, band, holm, tails
 
 _COLUMNS = [
@@ -28,19 +29,15 @@ class _Problem(NamedTuple):
         """`(methods, seeds)` out of `(all methods, points, seeds)`."""
         return values[[self.samples.methods.index(method) for method in methods], self.point]
 
-    def entrants(self) -> list[str]:
-        """The methods with a run that has ended. Reference methods see the answer: not those."""
-        ended = (self.samples.status[:, self.point] != "").any(axis=1)
-        methods = zip(self.samples.experiment.methods, ended, strict=True)
-        return [method.label for method, ran in methods if ran and not method.uses_target]
-
 
 def ranking_table(experiments: list[Samples]) -> pd.DataFrame:
     families: dict[str, list[_Problem]] = defaultdict(list)
     for samples in experiments:
         problems = (_Problem(samples, point) for point in range(len(samples.points)))
         if samples.experiment.family:
-            families[samples.experiment.family] += [each for each in problems if each.entrants()]
+            families[samples.experiment.family] += [
+                each for each in problems if samples.entrants(each.point)
+            ]
     rows = [
         {"family": family, "note": "", **row}
         for family, problems in families.items()
@@ -51,7 +48,7 @@ def ranking_table(experiments: list[Samples]) -> pd.DataFrame:
 
 
 def _rank_family(problems: list[_Problem]) -> list[dict[str, Any]]:
-    entrants = [problem.entrants() for problem in problems]
+    entrants = [problem.samples.entrants(problem.point) for problem in problems]
     everyone = list(dict.fromkeys(label for labels in entrants for label in labels))
     methods = [label for label in everyone if all(label in labels for labels in entrants)]
     unranked = [
@@ -64,8 +61,14 @@ def _rank_family(problems: list[_Problem]) -> list[dict[str, Any]]:
 
     ranks = _mean_ranks(problems, methods)
     mean, low, high = band(ranks)
+    if len(ranks) < LEAST_SEEDS:
+        low = high = np.full(len(methods), np.nan)
     ahead = _shown_ahead(ranks)
-    means = np.array([band(p.pick(p.samples.costs, methods).T).mean for p in problems])
+    leads = [
+        (places(p.pick(p.samples.costs, methods), p.pick(p.samples.failed, methods)) == 1)
+        & np.isfinite(p.pick(p.samples.costs, methods)).any(axis=1)
+        for p in problems
+    ]
     table = pd.DataFrame(
         {
             "method": methods,
@@ -75,7 +78,7 @@ def _rank_family(problems: list[_Problem]) -> list[dict[str, Any]]:
             "mean_rank": mean,
             "low": np.maximum(low, 1),
             "high": np.minimum(high, len(methods)),
-            "wins": (pd.DataFrame(means).rank(axis=1, method="min") == 1).sum(),
+            "wins": np.sum(leads, axis=0),
             "problems": len(problems),
             "seeds": len(ranks),
             "parameters": _overall_mean(problems, methods, "genome/parameters"),

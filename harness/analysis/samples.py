@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from harness.api.arrays import Array
 from harness.store.results import RUN_COLUMNS, Results
 from harness.suite.claims import is_number
 from harness.suite.plan import Experiment
+
+_LINE = "reference/"
 
 
 class FeaturedRun(NamedTuple):
@@ -34,6 +37,9 @@ class Samples:
 
     run_ids: Array
 
+    lines: dict[str, Array]
+    """The reference lines of each run's task."""
+
     @property
     def methods(self) -> list[str]:
         return [method.label for method in self.experiment.methods]
@@ -51,11 +57,17 @@ class Samples:
         """The scores, signed so that less is better."""
         return self.scores if self.experiment.score.minimize else -self.scores
 
-    def of(self, metric: str, method: str, point: str) -> Array:
-        """A value for each seed."""
-        return np.asarray(
-            self.metrics[metric][self.methods.index(method), self.points.index(point)]
+    @property
+    def failed(self) -> Array:
+        """Which runs ended with no score."""
+        return np.asarray((self.status != "") & np.isnan(self.scores))
+
+    def entrants(self, point: int) -> list[str]:
+        """The methods with a run that has ended. Reference methods see the answer: not those."""
+        methods = zip(
+            self.experiment.methods, (self.status[:, point] != "").any(axis=1), strict=True
         )
+        return [method.label for method, ran in methods if ran and not method.uses_target]
 
     def numeric_parameters(self) -> list[str]:
         """The swept parameters that take several values, all of them numbers."""
@@ -116,4 +128,25 @@ def _line_up(experiment: Experiment, runs: pd.DataFrame) -> Samples:
         known = np.isfinite(values) & (status == "finished")
         if name in always or known.any():
             metrics[str(name)] = np.where(known, values, np.nan)
-    return Samples(experiment, metrics, status, grid["run_id"].to_numpy(object).reshape(shape))
+    own = {
+        name.removeprefix(_LINE): metrics.pop(name)
+        for name in list(metrics)
+        if name.startswith(_LINE)
+    }
+    run_ids = grid["run_id"].to_numpy(object).reshape(shape)
+    return Samples(experiment, metrics, status, run_ids, _lines(experiment, own, shape))
+
+
+def _lines(experiment: Experiment, own: dict[str, Array], shape: list[int]) -> dict[str, Array]:
+    """A run that has recorded no line of its own has the plan's, which are the first seed's."""
+    planned = {(cell.method, cell.point): cell.reference_lines for cell in experiment.cells}
+    cells = [planned[m.label, p.label] for m in experiment.methods for p in experiment.points]
+    recorded = np.isfinite([np.full(shape, np.nan), *own.values()]).any(axis=0)
+    return {
+        name: np.where(
+            recorded,
+            own.get(name, np.nan),
+            np.reshape([lines.get(name, np.nan) for lines in cells], (*shape[:2], 1)),
+        )
+        for name in dict.fromkeys(chain(*cells, own))
+    }

@@ -43,9 +43,11 @@ def band(values: Array) -> Band:
         return Band(mean * scale, (mean - half) * scale, (mean + half) * scale)
 
 
-def mean_curves(curves: dict[str, Array]) -> dict[str, Band]:
-    """Each metric's `(runs, generations)` as a band over the generations."""
-    return {name: band(values) for name, values in curves.items()}
+def bounded_band(values: Array) -> Band:
+    """As `band`, but within the values' own range, so that it shows nothing impossible."""
+    known = np.where(np.isfinite(values), values, np.nan)
+    least, most = (extreme.reduce(known, initial=np.nan) for extreme in (np.fmin, np.fmax))
+    return Band(*(np.clip(part, least, most) for part in band(values)))
 
 
 def scale_of(values: Array) -> Array:
@@ -71,6 +73,14 @@ def tails(differences: Array, tie_is_positive: bool = False) -> Tails:
     if np.isnan(t):
         t = np.inf if tie_is_positive else -np.inf
     return Tails(*stdtr(len(differences) - 1, [-t, t]).tolist())
+
+
+def charge_failures(gains: Array, lost: Array, won: Array) -> Array:
+    """The gains that are known, with each seed lost or won by a failure as large as the largest."""
+    size = np.abs(gains[np.isfinite(gains)]).max(initial=0.0)
+    size = size if size > _ROUNDING else 1.0
+    charged = np.select([lost, won], [-size, size], gains)
+    return np.asarray(charged[np.isfinite(charged)])
 
 
 def holm(p_values: ArrayLike) -> Array:

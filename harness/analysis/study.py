@@ -6,9 +6,12 @@ from harness.store.results import RUN_COLUMNS, Results
 
 from .diagnostics import diagnostics_table
 from .evidence import claim_tables
+from .labels import swept_table
 from .ranking import ranking_table
 from .samples import gather
 from .summary import summary_table, transfer_table
+
+_CELL = ["experiment", "method", "point"]
 
 
 class Study:
@@ -17,8 +20,10 @@ class Study:
     def __init__(self, results: Results) -> None:
         self.manifest = results.manifest
         self.samples = gather(results)
-        self.runs: pd.DataFrame = results.runs[list(dict.fromkeys([*RUN_COLUMNS, *results.runs]))]
-        self.summary = summary_table(self.samples)
+        swept = pd.concat(swept_table(each) for each in self.manifest.experiments)
+        runs = results.runs[list(dict.fromkeys([*RUN_COLUMNS, *results.runs]))]
+        self.runs: pd.DataFrame = runs.merge(swept, how="left", on=_CELL)
+        self.summary = summary_table(self.samples).merge(swept, how="left", on=_CELL)
         self.claims, self.evidence = claim_tables(self.samples)
         self.diagnostics = diagnostics_table(self.samples)
         self.ranking = ranking_table(self.samples)

@@ -6,6 +6,7 @@ import pandas as pd
 from harness.api.arrays import Array
 
 from .samples import Samples
+from .standings import standings
 from .stats import Band, band
 
 _TRANSFER_COLUMNS = ["experiment", "method", "point", "metric", "seeds", "mean", "low", "high"]
@@ -26,11 +27,14 @@ def _summarize(samples: Samples) -> pd.DataFrame:
     table = _estimates(samples, "score").assign(
         metric=experiment.score.name,
         missing=np.isnan(samples.scores).sum(axis=2).ravel(),
-        failed=(samples.status == "failed").sum(axis=2).ravel(),
+        failed=samples.failed.sum(axis=2).ravel(),
         population=experiment.population,
         generations=experiment.generations,
         note=experiment.note,
     )
+    by_point = [standings(samples, point) for point in range(len(samples.points))]
+    by_method = pd.DataFrame([each for row in zip(*by_point, strict=True) for each in row])
+    table = table.join(by_method.astype({"place": "Int64"}))
     others = (name for name in samples.metrics if name != "score")
     means = pd.DataFrame({name: over_seeds(samples.metrics[name]).mean.ravel() for name in others})
     return table.join(means)

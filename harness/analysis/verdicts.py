@@ -11,14 +11,24 @@ from harness.suite.claims import Claim, split_margin
 from harness.suite.plan import Experiment
 
 from .samples import Samples
-from .stats import ALPHA, LEAST_SEEDS, Tails, band, holm, scale_of, standardized, tails
+from .stats import (
+    ALPHA,
+    LEAST_SEEDS,
+    Tails,
+    band,
+    charge_failures,
+    holm,
+    scale_of,
+    standardized,
+    tails,
+)
 
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"
 _EXACT = 1e-9  # a reference method's score below this is rounding error
 
 
 class Comparison(NamedTuple):
-    """A claim's two sides at one point, over the seeds that both have."""
+    """A claim's two sides at one point, over the seeds on which both finished."""
 
     point: str
     seeds: int
@@ -29,8 +39,20 @@ class Comparison(NamedTuple):
     high: float
     effect_size: float
     p_true: float
-    """One-sided and small if the claim holds here; 1 with too few seeds."""
+    """One-sided and small if the claim holds here; NaN with too few seeds."""
     p_false: float
+    slack: float
+    """By how much the claim holds in the mean: as a share of `than`, if the margin is one."""
+    failed: int
+    """Further seeds, on which `method` alone failed."""
+    than_failed: int
+
+
+class _Side(NamedTuple):
+    """One side of a claim, seed by seed."""
+
+    values: Array
+    failed: Array
 
 
 class Finding(NamedTuple):
@@ -60,8 +82,8 @@ def _decide(finding: Finding) -> Finding:
     if finding.obstacle:
         return finding
     # Support needs every point, which costs no correction. Any one point can contradict.
-    p_true = max(each.p_true for each in finding.comparisons)
-    p_false = min(each.p_false for each in finding.comparisons) * len(finding.comparisons)
+    p = np.nan_to_num([(each.p_true, each.p_false) for each in finding.comparisons], nan=1.0)
+    p_true, p_false = float(p[:, 0].max()), float(p[:, 1].min()) * len(p)
     verdict = SUPPORTED if p_true < p_false else CONTRADICTED
     return finding._replace(p=min(1.0, 2 * min(p_true, p_false)), verdict=verdict)
 
@@ -76,10 +98,11 @@ def _examine(claim: Claim, samples: Samples) -> Finding:
     to_reference = any(m.uses_target and m.label == claim.than for m in experiment.methods)
     skips_exact = to_reference and isinstance(claim.margin, str)
     comparisons, left_out = [], []
-    for point in (point for point in experiment.points if claim.covers(point.values)):
-        own = samples.of(metric, claim.method, point.label)
-        other = _other_side(claim, samples, metric, point.label)
-        known = other[np.isfinite(other)]
+    for index, point in enumerate(experiment.points):
+        if not claim.covers(point.values):
+            continue
+        own, other = _sides(claim, samples, metric, index)
+        known = other.values[np.isfinite(other.values)]
         if skips_exact and len(known) and np.abs(known).max() < _EXACT:
             left_out.append(point.label)
         else:
@@ -87,15 +110,19 @@ def _examine(claim: Claim, samples: Samples) -> Finding:
     return Finding(claim, comparisons, left_out, _obstacle(claim, experiment, comparisons))
 
 
-def _other_side(claim: Claim, samples: Samples, metric: str, point: str) -> Array:
-    level = claim.than
-    if isinstance(level, str):
-        if level in samples.methods:
-            return samples.of(metric, level, point)
-        cells = (cell for cell in samples.experiment.cells if cell.point == point)
-        lines = next(cell.reference_lines for cell in cells if cell.method == claim.method)
-        level = lines.get(level, np.nan)
-    return np.full(len(samples.experiment.seeds), level)
+def _sides(claim: Claim, samples: Samples, metric: str, point: int) -> tuple[_Side, _Side]:
+    def side(label: str) -> _Side:
+        cell = samples.methods.index(label), point
+        return _Side(samples.metrics[metric][cell], samples.failed[cell])
+
+    own = side(claim.method)
+    if not isinstance(claim.than, str):
+        level = np.full(len(own.values), claim.than)
+    elif claim.than in samples.methods:
+        return own, side(claim.than)
+    else:
+        level = samples.lines[claim.than][samples.methods.index(claim.method), point]
+    return own, _Side(level, np.zeros_like(own.failed))
 
 
 def _obstacle(claim: Claim, experiment: Experiment, comparisons: list[Comparison]) -> str:
@@ -109,7 +136,9 @@ def _obstacle(claim: Claim, experiment: Experiment, comparisons: list[Comparison
         return f"the sweep has no point with {key} = {value}"
     if not comparisons:
         return "there is no point to compare at"
-    seeds = max(each.seeds for each in comparisons)
+    if not any(each.seeds for each in comparisons):
+        return "there is no seed on which both sides have a value"
+    seeds = max(each.seeds + each.failed + each.than_failed for each in comparisons)
     if seeds < _least_seeds(claim):
         return f"it needs {_least_seeds(claim)} seeds and has {seeds}"
     return ""
@@ -120,25 +149,40 @@ def _least_seeds(claim: Claim) -> int:
 
 
 def _compare(
-    claim: Claim, experiment: Experiment, point: str, own: Array, other: Array
+    claim: Claim, experiment: Experiment, point: str, own: _Side, other: _Side
 ) -> Comparison:
-    paired = np.isfinite(own) & np.isfinite(other)
-    seeds = int(paired.sum())
-    scale = float(scale_of(np.concatenate([own[paired], other[paired]])))
-    own, other = own[paired] / scale, other[paired] / scale
-    mean, low, high = band(np.column_stack([own, other, own - other]))
-    figures = [float(value) * scale for value in (*mean, low[-1], high[-1])]
-    effect_size = standardized(own - other) if seeds > 1 else np.nan
+    own_known, other_known = np.isfinite(own.values), np.isfinite(other.values)
+    paired = own_known & other_known
+    failed, than_failed = own.failed & other_known, other.failed & own_known
+    scale = float(scale_of(np.concatenate([own.values[paired], other.values[paired]])))
+    a, b = (np.where(paired, side.values, np.nan) / scale for side in (own, other))
+    mean, low, high = band(np.column_stack([a, b, a - b]))
 
-    p_true = p_false = 1.0
-    if seeds >= _least_seeds(claim):
-        tests = _test_bounds(claim, experiment, own, *_bounds(claim, other, scale))
-        p_true = max(test.positive for test in tests)
-        # Two bounds are like a test's two tails, which the factor 2 in `_decide` pays for.
-        p_false = min(test.negative for test in tests)
-    own_mean, than_mean, difference, least, most = figures
+    minimizes = claim.minimizes(experiment.score)
+    tests, slacks = [], []
+    for gains, rises, strict in _gains(claim, minimizes, a, *_bounds(claim, b, scale)):
+        if minimizes is None:  # neither way is bad, so a failure counts against both verdicts
+            out, none = failed | than_failed, np.zeros_like(failed)
+            least, most = charge_failures(gains, out, none), charge_failures(gains, none, out)
+        else:
+            lost, won = (than_failed, failed) if rises == minimizes else (failed, than_failed)
+            least = most = charge_failures(gains, lost, won)
+        slacks.append(float(band(least).mean))
+        if len(least) >= _least_seeds(claim):
+            tests.append(Tails(tails(least, not strict).positive, tails(most, not strict).negative))
+    unit = 1 / abs(mean[1]) if isinstance(claim.margin, str) and mean[1] else scale
+    own_mean, than_mean, difference = (float(value) * scale for value in mean)
     return Comparison(
-        point, seeds, own_mean, than_mean, difference, least, most, effect_size, p_true, p_false
+        *(point, int(paired.sum()), own_mean, than_mean, difference),
+        low=float(low[2]) * scale,
+        high=float(high[2]) * scale,
+        effect_size=standardized((a - b)[paired]) if paired.sum() > 1 else np.nan,
+        p_true=max((test.positive for test in tests), default=np.nan),
+        # Two bounds are like a test's two tails, which the factor 2 in `_decide` pays for.
+        p_false=min((test.negative for test in tests), default=np.nan),
+        slack=min(slacks) * float(unit),
+        failed=int(failed.sum()),
+        than_failed=int(than_failed.sum()),
     )
 
 
@@ -152,19 +196,19 @@ def _bounds(claim: Claim, other: Array, scale: float) -> tuple[Array, Array]:
     if not unit:
         return other - size / scale, other + size / scale
     factors = (1 / size, size) if unit == "x" else (1 - size / 100, 1 + size / 100)
-    lower, upper = sorted(factors, reverse=bool(other.mean() < 0))
+    lower, upper = sorted(factors, reverse=bool(np.nansum(other) < 0))
     return other * lower, other * upper
 
 
-def _test_bounds(
-    claim: Claim, experiment: Experiment, own: Array, lower: Array, upper: Array
-) -> list[Tails]:
-    """A test for each bound of the relation, positive where it holds."""
-    above, below = own - upper, lower - own
-    if claim.relation == "equivalent":
-        return [tails(-above, tie_is_positive=True), tails(-below, tie_is_positive=True)]
-    better, worse = (below, above) if claim.minimizes(experiment.score) else (above, below)
-    strict = {"above": above, "below": below, "better": better, "worse": worse}
-    if claim.relation in strict:
-        return [tails(strict[claim.relation])]
-    return [tails(-worse if claim.relation == "no-worse" else -better, tie_is_positive=True)]
+def _gains(
+    claim: Claim, minimizes: bool | None, own: Array, lower: Array, upper: Array
+) -> list[tuple[Array, bool, bool]]:
+    """For each bound of the relation: by how much it holds, whether that rises with `own`, and
+    whether a tie breaks it."""
+    above, below = (own - upper, True), (lower - own, False)
+    better, worse = (below, above) if minimizes else (above, below)
+    beyond = {"above": above, "below": below, "better": better, "worse": worse}
+    if claim.relation in beyond:
+        return [(*beyond[claim.relation], True)]
+    not_beyond = {"equivalent": [above, below], "no-worse": [worse], "not-better": [better]}
+    return [(-gains, not rises, False) for gains, rises in not_beyond[claim.relation]]

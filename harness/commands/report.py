@@ -7,11 +7,13 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 from rich.console import Console
 
 from harness.analysis import featured_runs, mean_curves
 from harness.api.arrays import Array
 from harness.reporting import Report, method_looks, print_report, write_report
+from harness.store.curves import logged_generations
 from harness.store.index import Index
 from harness.store.location import Location
 from harness.store.manifests import latest_manifest
@@ -87,9 +89,12 @@ def _summaries(results: Results, written: Report, experiment: Experiment) -> Ite
 
 
 def _curves(results: Results, experiment: Experiment, run_ids: list[str]) -> dict[str, Array]:
-    bands = mean_curves(results.curves(run_ids, experiment.generations))
+    steps = np.array(logged_generations(experiment.generations, experiment.log_every))
+    bands = mean_curves(results, run_ids, steps)
     curves = {name: band.mean for name, band in bands.items()}
     for name in (f"{kind}/{experiment.score.name}" for kind in ("train", "test")):
         if name in bands:
             curves |= {f"{name}/low": bands[name].low, f"{name}/high": bands[name].high}
-    return curves
+    # Only the logged generations are read from these.
+    held = np.searchsorted(steps, np.arange(1, experiment.generations + 1))
+    return {name: curve[held] for name, curve in curves.items()}

@@ -1,10 +1,9 @@
 """What the store holds for one manifest, in the form that the analysis reads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from harness.api.arrays import Array
@@ -24,7 +23,8 @@ class Results:
     """A row for each run that has ended; one that has not has no row.
 
     After `RUN_COLUMNS` come the final metrics, NaN where a run has none: `train/<metric>`,
-    `test/<metric>`, `genome/<metric>` and `transfer/<parameter>_<value>/<metric>`.
+    `test/<metric>`, `genome/<metric>` and `transfer/<parameter>_<value>/<metric>`. Then
+    `reference/<line>` has the reference lines of the run's own task, unless the run is too old.
     """
 
     read_curves: Callable[[str], Array]
@@ -35,15 +35,3 @@ class Results:
 
     read_pictures: Callable[[str], list[Path]]
     """The PNG and GIF files that have been drawn of a run's answer; maybe none."""
-
-    def curves(self, run_ids: Sequence[str], generations: int) -> dict[str, Array]:
-        """Each metric as `(runs, generations)`. A run that ended early keeps its last value."""
-        curves: dict[str, Array] = {}
-        for row, run_id in enumerate(run_ids):
-            records = self.read_curves(run_id)
-            held = np.minimum(np.arange(generations), len(records) - 1)
-            for name in records.dtype.names or ():
-                if name not in curves:
-                    curves[name] = np.full((len(run_ids), generations), np.nan)
-                curves[name][row] = records[name][held]
-        return curves

@@ -30,11 +30,8 @@ def experiment(scores, name="trial", sweep=None, minimize=True, lines=None, meth
         for values in sweep or [{}]
     ]
     plain = {"plugin": "some", "params": {}, "task": {}, "uses_target": False}
-    blank = {
-        "keys": [""] * len(seeds),
-        "run_ids": [None] * len(seeds),
-        "reused": [False] * len(seeds),
-    }
+    blank = {"keys": [""] * len(seeds), "run_ids": [], "reused": []}
+    blank = {key: value for key, value in blank.items() if key in Cell.model_fields}
     defaults = {"description": "", "note": "", "family": "", "task": "task", "task_params": {}}
     defaults |= {"population": 10, "generations": 8, "log_every": None, "claims": []}
     made = Experiment(

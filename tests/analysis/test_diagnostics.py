@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from analysis.synthetic import claim, experiment, results
+from analysis.synthetic import FAILS, claim, experiment, results
 
 from harness.analysis.diagnostics import diagnostics_table
 from harness.analysis.samples import gather
@@ -50,6 +50,7 @@ def test_complexity_needs_five_seeds():
     [
         ([0.9, 0.5, 0.9], "splits = 4"),
         ([0.9, 0.9, 0.5], "splits = 2"),
+        ([0.9, 0.8, 0.9], "splits = 4 or lower"),
         ([0.5, 0.5, 0.5], "none up to splits = 8"),
         ([0.8, 0.5, 0.5], "none shown up to splits = 8"),
     ],
@@ -78,3 +79,19 @@ def test_complexity_pairs_a_plugin_with_itself_and_never_by_a_like_name(plugin, 
     scores = {"free": BASE, "capped": BASE + WOBBLE}
     assert len(diagnosed(scores, methods=methods, complexity=Complexity(parameter="cap"))) == pairs
     assert diagnosed(scores, methods=methods).empty
+
+
+def breaking_point(second, **keys):
+    scores = {"a": [0.5 * BASE, second], "fit": [BASE, BASE]}
+    sweep, methods = [{"k": 1}, {"k": 2}], {"fit": {"uses_target": True}}
+    return diagnosed(scores, sweep=sweep, methods=methods, **keys)["result"].item()
+
+
+def test_a_method_breaks_where_it_fails():
+    assert breaking_point([0.5 * BASE[0]] + [FAILS] * 9) == "k = 2"
+
+
+def test_no_breaking_point_at_a_budget_that_the_claims_refuse():
+    costly = claim("a", "better", "fit", min_budget={"population": 99})
+    assert breaking_point(BASE) == "k = 2"
+    assert breaking_point(BASE, claims=[costly]) == "inconclusive"

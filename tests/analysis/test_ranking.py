@@ -34,3 +34,9 @@ def test_a_failed_run_ranks_last_and_an_unfinished_seed_is_left_out():
 def test_few_seeds_leave_every_place_open():
     table = ranked(experiment({"a": [1] * 4, "b": [2] * 4}, family="f"))
     assert table[["best_place", "worst_place"]].to_numpy().tolist() == [[1, 2], [1, 2]]
+    assert table[["low", "high"]].isna().all(axis=None)
+
+
+def test_a_method_that_mostly_fails_wins_nothing():
+    table = ranked(experiment({"a": [1, 1] + [FAILS] * 8, "b": [2] * 10}, family="f"))
+    assert table["wins"].to_dict() == {"b": 1, "a": 0}

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from harness.analysis import mean_curves
 from harness.analysis.stats import band, holm, tails
 
 
@@ -21,7 +20,7 @@ def test_intervals_and_tests_match_scipy(seeds):
 
 def test_curves_use_the_runs_that_each_generation_has():
     curves = np.array([[1, 1, 5, np.nan], [2, 3, np.nan, np.nan], [3, -np.inf, np.inf, np.nan]])
-    mean, low, high = mean_curves({"train/error": curves})["train/error"]
+    mean, low, high = band(curves)
     np.testing.assert_allclose(mean, [2, 2, 5, np.nan])
     np.testing.assert_allclose(high - mean, [2.48414, 12.7062, np.nan, np.nan], rtol=1e-5)
     np.testing.assert_allclose(mean - low, high - mean)

@@ -5,6 +5,7 @@ from scipy import stats
 
 from harness.analysis.evidence import claim_tables
 from harness.analysis.samples import gather
+from harness.analysis.study import Study
 
 YES, NO, OPEN = "supported", "contradicted", "inconclusive"
 INSTANCES = np.array([10.0, 14, 9, 20, 12, 17, 11, 15, 18, 13])
@@ -69,7 +70,7 @@ def test_holm_counts_every_declared_claim():
 @pytest.mark.parametrize(
     ("own", "keys", "reason"),
     [
-        ([*WOBBLE[:4], FAILS, PENDING, np.nan, np.inf, FAILS, FAILS], {}, "5 seeds and has 4"),
+        ([*WOBBLE[:3], FAILS, *[PENDING] * 6], {}, "5 seeds and has 4"),
         (WOBBLE, {"min_budget": {"seeds": 11}}, "11 seeds and has 10"),
         (WOBBLE, {"min_budget": {"population": 11}}, "10 x 8 is below the 11 x 1"),
         (WOBBLE, {"min_budget": {"generations": 9}}, "10 x 8 is below the 1 x 9"),
@@ -122,7 +123,8 @@ def test_above_and_below_ignore_the_scores_direction():
         (0.5 * INSTANCES, YES),
         (INSTANCES, NO),
         (0.8 * INSTANCES + WOBBLE, OPEN),
-        ([FAILS] * 10, OPEN),
+        ([PENDING] * 10, OPEN),
+        ([FAILS] * 10, NO),
     ],
 )
 def test_a_range_needs_every_point_but_the_exact_ones(last, expected):
@@ -154,3 +156,64 @@ def test_the_unbiased_verdict_stands_beside_a_flattering_one():
 def test_a_cost_is_better_when_lower_whatever_the_score(metric, level):
     claims = [claim("a", "better", level * share, metric=metric) for share in (2, 0.5)]
     assert list(judged({"a": INSTANCES}, *claims, minimize=False)["verdict"]) == [YES, NO]
+
+
+RANDOM = np.random.default_rng(0).normal(100, 5, 30)
+
+
+def flaky(failures, failure=FAILS):
+    return [failure] * failures + list(RANDOM[failures:] / 10)
+
+
+@pytest.mark.parametrize("failure", [FAILS, np.nan, np.inf])
+@pytest.mark.parametrize(("failures", "expected"), [(1, YES), (14, OPEN), (21, NO), (28, NO)])
+def test_failed_seeds_count_against_a_method_however_the_claim_is_put(failures, expected, failure):
+    scores = {"a": flaky(failures, failure), "random": RANDOM}
+    for stated in (
+        claim("a", "better", "random"),
+        claim("random", "worse", "a"),
+        claim("a", "no-worse", "random", margin="5%"),
+        claim("a", "below", 100),
+        claim("a", "better", "chance"),
+    ):
+        row = judged(scores, stated, lines={"chance": 100}).iloc[0]
+        assert row.verdict == expected
+        assert f"It counts {failures} failed run" in row.evidence and "lacks" not in row.evidence
+
+
+def test_failing_is_no_way_to_be_cheap_or_equivalent():
+    cheap = claim("a", "better", 9, metric="cpu_seconds")
+    alike = claim("a", "equivalent", "b", margin=1)
+    table = judged({"a": flaky(25), "b": RANDOM / 10}, cheap, alike)
+    assert list(table["verdict"]) == [NO, NO]
+
+
+@pytest.mark.parametrize("relation", ["above", "below"])
+def test_failures_settle_nothing_about_a_metric_with_no_good_side(relation):
+    stated = claim("a", relation, 1, metric="genome/parameters")
+    assert verdict({"a": flaky(21)}, stated) == OPEN
+
+
+def test_a_rival_that_never_finishes_gives_no_verdict():
+    assert verdict({"a": RANDOM, "b": flaky(30)}, claim("a", "better", "b")) == OPEN
+
+
+def test_each_seed_meets_its_own_reference_line():
+    """The plan has the first seed's line, by which every other seed would look good."""
+    scores = {"a": [30, *INSTANCES[1:]]}
+    made = experiment(scores, claims=[claim("a", "better", "floor")], lines={"floor": 29})
+    assert Study(results(made)).claims["verdict"].item() == YES
+    study = Study(results(made, extra=lambda score: {"reference/floor": score - 1}))
+    assert study.claims[["verdict", "difference"]].to_numpy().tolist() == [[NO, 1]]
+    assert "reference/floor" in study.runs and "reference/floor" not in study.summary
+
+
+@pytest.mark.parametrize("seeds", [1, 3, 10])
+@pytest.mark.parametrize(("margin", "worst"), [(0, "noise=1.0"), ("10%", "noise=0.5")])
+def test_the_least_favourable_point_is_the_worst_and_few_seeds_have_no_p(seeds, margin, worst):
+    other = np.outer([1, 1, 100], np.ones(seeds))
+    scores = {"a": other * [[0.5], [2], [1.5]], "b": other}
+    made = experiment(scores, claims=[claim("a", "better", "b", margin=margin)], sweep=LEVELS)
+    study = Study(results(made))
+    assert study.claims["point"].item() == worst
+    assert study.evidence[["p_true", "p_false"]].isna().all(axis=None) == (seeds < 5)

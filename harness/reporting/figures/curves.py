@@ -3,8 +3,9 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from harness.analysis.curves import mean_curves
 from harness.analysis.samples import Samples
-from harness.analysis.stats import Band, band
+from harness.analysis.stats import Band
 from harness.analysis.wording import score_name
 from harness.api.arrays import Array
 from harness.store.results import Results
@@ -41,7 +42,9 @@ def draw_curves(results: Results, samples: Samples, looks: dict[str, Look]) -> D
         width=7.0 if columns > 1 else 5.0,
     )
     for index, (axes, (point, kind, title)) in enumerate(zip(grid, shown, strict=True)):
-        _draw_panel(axes, bands[point][kind], looks)
+        _draw_panel(
+            axes, _spread(experiment.generations, _MOST_VERTICES) + 1, bands[point][kind], looks
+        )
         reference_lines(axes, experiment, {samples.points[point]: 0})
         axes.set(title=short(title), xlabel="generation")
         if index % columns == 0:
@@ -61,13 +64,14 @@ def _spread(count: int, most: int) -> Array:
 def _read_bands(results: Results, samples: Samples, point: int) -> dict[str, dict[str, Band]]:
     """For each kind of measure, each method's curve."""
     experiment = samples.experiment
+    generations = _spread(experiment.generations, _MOST_VERTICES) + 1
     bands: dict[str, dict[str, Band]] = {kind: {} for kind in _TITLES}
     for index, method in enumerate(samples.methods):
         run_ids = samples.run_ids[index, point][samples.status[index, point] == "finished"]
-        curves = results.curves(run_ids.tolist(), experiment.generations)
+        curves = mean_curves(results, run_ids.tolist(), generations)
         for kind in bands:
             if (name := f"{kind}/{experiment.score.name}") in curves:
-                bands[kind][method] = band(curves[name])
+                bands[kind][method] = curves[name]
     return bands
 
 
@@ -76,12 +80,11 @@ def _test_differs(bands: dict[str, dict[str, Band]]) -> bool:
     return any((np.isfinite(test) & ~np.isclose(train, test)).any() for train, test in pairs)
 
 
-def _draw_panel(axes: Axes, bands: dict[str, Band], looks: dict[str, Look]) -> None:
+def _draw_panel(axes: Axes, x: Array, bands: dict[str, Band], looks: dict[str, Look]) -> None:
     for index, (method, curve) in enumerate(bands.items()):
-        measured = np.flatnonzero(np.isfinite(curve.mean))
-        kept = measured[_spread(len(measured), _MOST_VERTICES)]
+        kept = np.flatnonzero(np.isfinite(curve.mean))
         step = max(1, len(kept) // _MARKERS_ON_A_CURVE)
         staggered = slice(step * (index + 1) // (len(bands) + 1), None, step)
         thinned = Band(*(part[kept] for part in curve))
-        line_with_band(axes, kept + 1, thinned, looks[method], len(bands), staggered)
+        line_with_band(axes, x[kept], thinned, looks[method], len(bands), staggered)
     axes.locator_params("x", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
