@@ -25,8 +25,9 @@ def uneven():
     return harness.Substrate(blocks, max_weight=7)
 
 
-def start(substrate, population=20, generations=20, **params):
-    setup = harness.Setup(substrate, population, generations, np.random.default_rng(SEED))
+def start(substrate, population=20, generations=20, deterministic=False, **params):
+    rng = np.random.default_rng(SEED)
+    setup = harness.Setup(substrate, population, generations, rng, deterministic=deterministic)
     return Mosaic(Mosaic.Params(**params), setup)
 
 
@@ -36,7 +37,8 @@ def coin_flips(generation, count):
 
 
 def solve(task, population, generations):
-    encoding, rng = start(task.substrate, population, generations), np.random.default_rng(SEED)
+    encoding = harness.make_encoding(Mosaic, task, population, generations, SEED)
+    rng = np.random.default_rng(SEED)
     for _ in range(generations):
         weights = encoding.ask().copy()
         encoding.tell(fitness := task.evaluate(weights, rng)["fitness"])
@@ -94,6 +96,8 @@ def test_resumes_exactly_from_a_small_checkpoint():
         checkpoint = pickle.dumps(resumed)
         resumed = pickle.loads(checkpoint)
         assert np.array_equal(straight.ask(), resumed.ask())
+        if generation % 3 == 0:
+            resumed = pickle.loads(pickle.dumps(resumed))
         for encoding in straight, resumed:
             encoding.tell(coin_flips(generation, 20))
     assert len(checkpoint) < 20_000
@@ -127,6 +131,19 @@ def test_tells_the_triangles_apart_under_noise():
     task = harness.make_task("visual-discrimination", SEED, variant="hardened")
     encoding, _ = solve(task, 100, 100)
     assert task.test(encoding.recommend()[None], None)["distance"][0] < 0.5
+
+
+def test_it_is_told_of_noise_even_if_a_batch_shares_its_episodes():
+    task = harness.make_task("gymnasium", env="Pendulum-v1")
+    assert harness.make_encoding(Mosaic, task).recommend() is None  # nothing has been evaluated
+    assert solve(task, 8, 2)[0].recommend().shape == (task.substrate.size,)
+
+
+def test_rounding_on_a_deterministic_task_is_not_taken_for_noise():
+    encoding = start(square(3), deterministic=True)
+    for generation in range(10):
+        encoding.tell(1 + 1e-7 * coin_flips(generation, len(encoding.ask())))
+    assert encoding.recommend() is None and encoding.ripple == 0
 
 
 def test_refuses_a_genome_that_does_not_fit():

@@ -1,58 +1,23 @@
 """Children, from crossover by slot and from edits to their patches."""
 
-from enum import IntEnum
-
 import numpy as np
 from numpy.random import Generator
 
 import harness
 from harness import Array
 
-from . import shapes
+from . import shapes, tuning
 from .canvas import NO_PARENT
 from .patches import EMPTY, Pool, Space
 from .shapes import below
+from .tuning import Edit
 
-
-class Edit(IntEnum):
-    ADD = 0
-    DELETE = 1
-    AMPLITUDE = 2
-    TRADE = 3
-    EDGE = 4
-    NUDGE = 5
-    WAVE = 6
-    SOFTNESS = 7
-    BOUND = 8
-    COPY = 9
-    SPLIT = 10
-
-
-_ODDS = {
-    Edit.ADD: 6,
-    Edit.DELETE: 2,
-    Edit.AMPLITUDE: 4,
-    Edit.TRADE: 2,
-    Edit.EDGE: 4,
-    Edit.NUDGE: 3,
-    Edit.WAVE: 2,
-    Edit.SOFTNESS: 1,
-    Edit.BOUND: 1,
-    Edit.COPY: 4,
-    Edit.SPLIT: 2,
-}
-_LOTS = np.repeat(list(_ODDS), list(_ODDS.values()))
-_CROSSOVER_CHANCE = 0.5
-_UNEDITED_CROSS_CHANCE = 0.3
-_FURTHER_EDIT_CHANCE = 0.3
-_MOST_EDITS = 4
-_GUESSED_PER_BLOCK = 3
-_FINEST_STEP = 1e-3
+_LOTS = np.repeat(list(tuning.EDIT_ODDS), list(tuning.EDIT_ODDS.values()))
 
 
 def room_for_child(space: Space) -> int:
     """The most patches that one child adds to the pool."""
-    return max(2 * _MOST_EDITS, _GUESSED_PER_BLOCK * len(space.middles))
+    return max(2 * tuning.MOST_EDITS, tuning.GUESSED_PATCHES_PER_BLOCK * len(space.middles))
 
 
 @harness.inline
@@ -100,13 +65,14 @@ def _edit(rng: Generator, genome: Array, pool: Pool, new: int, space: Space, gue
         shapes.step_aside(rng, patch, axes, reach)
         slot = spare
     elif kind == Edit.SPLIT and spare >= 0:
-        axis = shapes.choose_axis(rng, axes, reach, rng.random() < 0.7)
+        bounded_only = rng.random() < tuning.SPLIT_BOUNDED_AXIS_CHANCE
+        axis = shapes.choose_axis(rng, axes, reach, bounded_only)
         if axis >= 0:
             _copy(pool, original, new + 1)
             shapes.cut(rng, axes[axis], pool.axes[new + 1, axis], middle[axis], reach[axis])
             shapes.confine(pool.patches[new + 1], pool.axes[new + 1], space)
             genome[spare] = new + 1
-        patch.amplitude += shapes.amplitude_step(rng, patch, 0.03)
+        patch.amplitude += shapes.amplitude_step(rng, patch, tuning.SPLIT_AMPLITUDE_STEP)
     elif kind == Edit.EDGE:
         shapes.move_edge(rng, axes, reach)
     elif kind == Edit.NUDGE:
@@ -118,13 +84,14 @@ def _edit(rng: Generator, genome: Array, pool: Pool, new: int, space: Space, gue
     elif kind == Edit.BOUND:
         shapes.toggle_bound(rng, axes, middle, reach)
     else:
-        step = shapes.amplitude_step(rng, patch, _FINEST_STEP)
+        step = shapes.amplitude_step(rng, patch, tuning.AMPLITUDE_STEP)
         patch.amplitude += step
         # Where two patches overlap, neither amplitude can improve alone.
         if kind == Edit.TRADE:
             partner = _choose_slots(rng, genome)[0]
             _copy(pool, genome[partner], new + 1)
-            pool.patches[new + 1].amplitude += step if rng.random() < 0.3 else -step
+            same_way = rng.random() < tuning.TRADE_SAME_WAY_CHANCE
+            pool.patches[new + 1].amplitude += step if same_way else -step
             shapes.confine(pool.patches[new + 1], pool.axes[new + 1], space)
             genome[partner] = new + 1
     shapes.confine(patch, axes, space)
@@ -151,17 +118,17 @@ def breed(
         genome = children[child, :slots]
         if guess:
             origins[child] = NO_PARENT
-            edits = 1 + below(rng, _GUESSED_PER_BLOCK * len(space.middles))
+            edits = 1 + below(rng, tuning.GUESSED_PATCHES_PER_BLOCK * len(space.middles))
         else:
             mother = origins[child] = below(rng, len(parents))
-            father = below(rng, len(parents)) if rng.random() < _CROSSOVER_CHANCE else mother
+            father = below(rng, len(parents)) if rng.random() < tuning.CROSSOVER_CHANCE else mother
             crossed = False
             for slot in range(slots):
                 genome[slot] = parents[mother, slot]
                 if genome[slot] != parents[father, slot] and rng.random() < 0.5:
                     genome[slot], crossed = parents[father, slot], True
-            edits = 0 if crossed and rng.random() < _UNEDITED_CROSS_CHANCE else 1
-            while 0 < edits < _MOST_EDITS and rng.random() < _FURTHER_EDIT_CHANCE:
+            edits = 0 if crossed and rng.random() < tuning.UNEDITED_CROSS_CHANCE else 1
+            while 0 < edits < tuning.MOST_EDITS and rng.random() < tuning.FURTHER_EDIT_CHANCE:
                 edits += 1
         for _ in range(edits):
             _edit(rng, genome, pool, free, space, guess)

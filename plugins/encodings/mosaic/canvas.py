@@ -23,18 +23,19 @@ _SHARPEST = f32(1e-4)
 _SHORTEST_REACH = 1e-12
 
 
-class _Painted(NamedTuple):
-    """Genomes, `(n, slots)`, and the sums of their patches, `(n, connections)`."""
+class _Brood(NamedTuple):
+    """Genomes, `(n, slots)`, each with the number of the parent that it is like, or `NO_PARENT`."""
 
     genomes: Array
-    sums: Array
+    origins: Array
+    parents: Array
 
 
 @harness.inline
 def _add_patch(
     patch: Any, axes: Array, sign: Any, columns: Array, span: Any, room: Any, sums: Array
 ) -> None:
-    """Add a patch to `count` sums from `start` on. Indices are unsigned, so the loops vectorise."""
+    """Add a patch to one chunk's sums. Indices are unsigned, so the loops vectorise."""
     start, count = span
     values, turns = room
     for j in range(count):
@@ -57,44 +58,60 @@ def _add_patch(
             values[j] *= approx.sin_turns(turns[j])
     amplitude = patch.amplitude * _UNITS * sign
     for j in range(count):
-        sums[start + j] += np.int32(values[j] * amplitude)
+        sums[j] += np.int32(values[j] * amplitude)
+
+
+@harness.inline
+def _list_changes(brood: _Brood) -> tuple[Array, Array]:
+    """The patches that each genome gained, and minus those it lost; and where its list starts."""
+    changes = np.empty(2 * brood.genomes.size, np.int32)
+    starts, count = np.zeros(len(brood.genomes) + 1, np.int64), 0
+    for child, parent in enumerate(brood.origins):
+        for slot in range(brood.genomes.shape[1]):
+            lost = EMPTY if parent == NO_PARENT else brood.parents[parent, slot]
+            gained = brood.genomes[child, slot]
+            if lost != gained:
+                changes[count] = -lost
+                count += lost != EMPTY
+                changes[count] = gained
+                count += gained != EMPTY
+        starts[child + 1] = count
+    return changes, starts
 
 
 @harness.kernel
 def _paint(
     pool: Pool,
-    parents: _Painted,
-    origins: Array,
-    children: _Painted,
+    brood: _Brood,
+    parent_sums: Array,
     columns: Array,
     bounds: Array,
-    room: tuple[Array, Array],
     max_weight: Any,
+    all_sums: Array,
     weights: Array,
 ) -> None:
-    for child in range(len(origins)):
-        parent, sums = origins[child], children.sums[child]
-        if parent == NO_PARENT:
-            sums.fill(0)
-        else:
-            for j in range(len(sums)):
-                sums[j] = parents.sums[parent, j]
-        for slot in range(children.genomes.shape[1]):
-            lost = EMPTY if parent == NO_PARENT else parents.genomes[parent, slot]
-            gained = children.genomes[child, slot]
-            if lost == gained:
-                continue
-            for sign in range(-1, 2, 2):
-                number = gained if sign > 0 else lost
-                if number == EMPTY:
-                    continue
-                patch, axes = pool.patches[number], pool.axes[number]
-                stop = bounds[patch.block + 1]
-                for start in range(bounds[patch.block], stop, _CHUNK):
-                    span = np.uint64(start), np.uint64(min(_CHUNK, stop - start))
-                    _add_patch(patch, axes, f32(sign), columns, span, room, sums)
-        for j in range(len(sums)):
-            weights[child, j] = min(max(f32(sums[j]) / _UNITS, f32(-1)), f32(1)) * max_weight
+    """Fill whichever of `all_sums` and `weights` has rows, in chunks that stay in the cache."""
+    changes, starts = _list_changes(brood)
+    room, sums = (np.empty(_CHUNK, f32), np.empty(_CHUNK, f32)), np.empty(_CHUNK, np.int32)
+    for block in range(len(bounds) - 1):
+        for first in range(bounds[block], bounds[block + 1], _CHUNK):
+            start, count = np.uint64(first), np.uint64(min(_CHUNK, bounds[block + 1] - first))
+            for child in range(len(brood.origins)):
+                parent = brood.origins[child]
+                for j in range(count):
+                    sums[j] = 0 if parent == NO_PARENT else parent_sums[parent, start + j]
+                for place in range(starts[child], starts[child + 1]):
+                    number, sign = abs(changes[place]), f32(np.sign(changes[place]))
+                    patch, axes = pool.patches[number], pool.axes[number]
+                    if patch.block == block:
+                        _add_patch(patch, axes, sign, columns, (start, count), room, sums)
+                if len(all_sums):
+                    for j in range(count):
+                        all_sums[child, start + j] = sums[j]
+                else:
+                    for j in range(count):
+                        share = min(max(f32(sums[j]) / _UNITS, f32(-1)), f32(1))
+                        weights[child, start + j] = share * max_weight
 
 
 def _coordinates(substrate: harness.Substrate) -> tuple[Array, int]:
@@ -116,10 +133,8 @@ class Canvas:
         self._columns, absolute = _coordinates(substrate)
         self._bounds = np.array([0, *(span.stop for span in substrate.slices)])
         self._max_weight = f32(substrate.max_weight)
-        self._room = np.empty(_CHUNK, f32), np.empty(_CHUNK, f32)
-        self._sums = np.empty((0, substrate.size), np.int32)
         self._weights = np.empty((0, substrate.size), f32)
-        self._parent_sums = self._sums
+        self._no_sums = self._parent_sums = self._spare = np.empty((0, substrate.size), np.int32)
         low = np.minimum.reduceat(self._columns, self._bounds[:-1], axis=1).T.astype(float, "C")
         high = np.maximum.reduceat(self._columns, self._bounds[:-1], axis=1).T.astype(float, "C")
         reaches = (high - low) / 2
@@ -127,22 +142,23 @@ class Canvas:
 
     def paint(self, pool: Pool, genomes: Array, origins: Array, parents: Array) -> Array:
         """Weights, in a buffer that is reused. `origins` says which parent each genome is like."""
-        if len(self._parent_sums) != len(parents):
-            self.paint_afresh(pool, parents)
-            self._parent_sums = self._sums.copy()
-        if len(self._sums) != len(genomes):
-            self._sums = np.empty((len(genomes), self._bounds[-1]), np.int32)
-            self._weights = np.empty(self._sums.shape, f32)
-        before, after = _Painted(parents, self._parent_sums), _Painted(genomes, self._sums)
-        layout = self._columns, self._bounds, self._room, self._max_weight
-        _paint(pool, before, origins, after, *layout, self._weights)
+        if len(self._weights) != len(genomes):
+            self._weights = harness.aligned((len(genomes), self._bounds[-1]))
+        self._fill(pool, _Brood(genomes, origins, parents), self._no_sums, self._weights)
         return self._weights
 
-    def paint_afresh(self, pool: Pool, genomes: Array) -> Array:
-        self._parent_sums = self._sums[:0]
-        return self.paint(pool, genomes, np.full(len(genomes), NO_PARENT), genomes[:0])
+    def keep(self, pool: Pool, genomes: Array, origins: Array, parents: Array) -> None:
+        """These are the next parents. Summing them again is cheaper than storing every child's."""
+        sums = self._spare
+        if len(sums) != len(genomes):
+            sums = harness.aligned((len(genomes), self._bounds[-1]), np.int32)
+        self._fill(pool, _Brood(genomes, origins, parents), sums, self._weights[:0])
+        self._parent_sums, self._spare = sums, self._parent_sums
 
-    def keep(self, rows: Array) -> None:
-        """These rows of the last painting, if there was one, are the next parents."""
-        if len(self._sums):
-            self._parent_sums = self._sums[rows]
+    def _fill(self, pool: Pool, brood: _Brood, sums: Array, weights: Array) -> None:
+        if len(self._parent_sums) != len(brood.parents):  # at the start, or after a checkpoint
+            self.keep(
+                pool, brood.parents, np.full(len(brood.parents), NO_PARENT), brood.parents[:0]
+            )
+        layout = self._columns, self._bounds, self._max_weight
+        _paint(pool, brood, self._parent_sums, *layout, sums, weights)

@@ -10,16 +10,12 @@ from pydantic import Field
 import harness
 from harness import Array
 
-from . import patches
+from . import patches, tuning
 from .breeding import breed, room_for_child
-from .canvas import Canvas
+from .canvas import NO_PARENT, Canvas
 from .patches import EMPTY, UNBOUNDED
 
 _SMALLEST_BATCH = 8
-_MOST_GUESSES = 1500
-_FAINTEST_RIPPLE, _RIPPLE_GROWTH = 0.01, 1.2
-# The spread of a ripple's frequencies, in periods across half the range of an axis.
-_RIPPLE_FREQUENCY = 7.0
 
 
 class Mosaic(harness.Encoding):
@@ -51,7 +47,7 @@ class Mosaic(harness.Encoding):
             ge=0,
             le=1,
             description="The share of the budget that first goes on random genomes, "
-            f"up to {_MOST_GUESSES} of them.",
+            f"up to {tuning.MOST_GUESSES} of them.",
         )
         ripples: bool = Field(
             True,
@@ -62,12 +58,14 @@ class Mosaic(harness.Encoding):
         self.params, self.substrate, self.rng = params, setup.substrate, setup.rng
         self.batch = min(params.batch, max(setup.population, _SMALLEST_BATCH))
         self.survivors = max(2, int(params.survival * self.batch))
-        self.guesses = min(params.guessing * setup.population * setup.generations, _MOST_GUESSES)
+        share = params.guessing * setup.population * setup.generations
+        self.guesses = min(share, tuning.MOST_GUESSES)
         self.space = self.canvas.space
         self.pool = patches.blank_pool(1, self.space.middles.shape[1])
         self.parents = self.genomes = np.full((1, params.max_patches + 1), EMPTY, np.int32)
         self.ages = np.zeros(1, int)
-        self.noisy, self.ripple = False, 0.0
+        self.origins = np.full(1, NO_PARENT)
+        self.noisy, self.ripple = not setup.deterministic, 0.0
 
     @cached_property
     def canvas(self) -> Canvas:
@@ -85,7 +83,7 @@ class Mosaic(harness.Encoding):
         free, elders = len(self.pool.patches), 1 + len(self.parents)
         self.pool = patches.extend(self.pool, self.batch * (room_for_child(self.space) + 1))
         self.genomes = np.full((self.batch, self.parents.shape[1]), EMPTY, np.int32)
-        origins = np.arange(-1, self.batch - 1)
+        self.origins = origins = np.arange(-1, self.batch - 1)
         origins[0] = self._eldest
         self.genomes[:elders, :-1] = self.parents[origins[:elders], :-1]
         young = self.genomes[elders:], origins[elders:]
@@ -102,11 +100,10 @@ class Mosaic(harness.Encoding):
         ripples["block"] = self.rng.integers(len(self.space.reaches), size=count)
         ripples["amplitude"], ripples["phase"] = self.ripple, self.rng.random(count)
         reaches = self.space.reaches[ripples["block"]]
-        periods = self.rng.normal(0, _RIPPLE_FREQUENCY, reaches.shape)
+        periods = self.rng.normal(0, tuning.RIPPLE_PERIODS_PER_REACH_SD, reaches.shape)
         axes["radius"], axes["frequency"] = UNBOUNDED, periods / np.where(reaches, reaches, np.inf)
 
     def tell(self, fitness: Array) -> None:
-        self.noisy |= bool(fitness[0] != fitness[1 + self._eldest])
         tied_for_first = int((fitness == fitness.max()).sum())
         if self.noisy and self.params.ripples:
             self._adapt_ripple(solved=tied_for_first > 1 + self.survivors // 2)
@@ -117,15 +114,16 @@ class Mosaic(harness.Encoding):
         ages = np.zeros(self.batch, int)
         ages[1 : 1 + len(self.ages)] = self.ages + 1
         self.ages = ages[chosen]
+        self.canvas.keep(self.pool, self.genomes[chosen], self.origins[chosen], self.parents)
         self.pool, self.parents = patches.compact(self.pool, self.genomes[chosen])
         self.genomes = self.parents
-        self.canvas.keep(chosen)
 
     def _adapt_ripple(self, solved: bool) -> None:
+        faintest, growth = tuning.FAINTEST_RIPPLE, tuning.RIPPLE_GROWTH
         if solved:
-            self.ripple = min(max(self.ripple, _FAINTEST_RIPPLE) * _RIPPLE_GROWTH, 1.0)
+            self.ripple = min(max(self.ripple, faintest) * growth, 1.0)
         else:
-            self.ripple = self.ripple / _RIPPLE_GROWTH if self.ripple > _FAINTEST_RIPPLE else 0.0
+            self.ripple = self.ripple / growth if self.ripple > faintest else 0.0
 
     def _select(self, genomes: Array, fitness: Array) -> Array:
         """The best, and those that rank best for their size. Ties go to the small, then the new."""
@@ -143,7 +141,11 @@ class Mosaic(harness.Encoding):
         }
 
     def export(self, index: int) -> harness.Genome:
-        return patches.to_json(self.pool, self.genomes[index], self.space)
+        return self._to_json(self.genomes[index])
+
+    def _to_json(self, genome: Array) -> harness.Genome:
+        names = {"feature_names": self.substrate.feature_names}
+        return patches.to_json(self.pool, genome, self.space) | names
 
     def recommend(self) -> Array | None:
         """Under noise, the eldest parent without its ripple. Otherwise the champion stands."""
@@ -151,9 +153,9 @@ class Mosaic(harness.Encoding):
         return None if genome is None else self.develop(self.params, genome, self.substrate)
 
     def export_recommended(self) -> harness.Genome | None:
-        if not self.noisy:
+        if not self.noisy or len(self.parents) < self.survivors:  # or nothing was selected yet
             return None
-        return patches.to_json(self.pool, self.parents[self._eldest, :-1], self.space)
+        return self._to_json(self.parents[self._eldest, :-1])
 
     @classmethod
     def develop(cls, params: Any, genome: harness.Genome, substrate: harness.Substrate) -> Array:
@@ -164,10 +166,8 @@ class Mosaic(harness.Encoding):
                 f"this genome is for {evolved[0]} blocks with {evolved[1]} axes, "
                 f"and the substrate has {given[0]} with {given[1]}"
             )
-        weights: Array = canvas.paint_afresh(
-            pool, np.arange(len(pool.patches), dtype=np.int32)[None]
-        )
-        return weights.ravel()
+        whole = np.arange(len(pool.patches), dtype=np.int32)[None]
+        return canvas.paint(pool, whole, np.full(1, NO_PARENT), whole[:0]).ravel()
 
     @classmethod
     def draw(cls, genome: harness.Genome, folder: Path) -> None:

@@ -24,6 +24,7 @@ def draw_patches(genome: harness.Genome, path: Path) -> None:
     first.barh(rows, patches["amplitude"], color=colours)
     first.set_yticks(rows, [f"block {block}" for block in patches["block"]], fontsize=8)
     first.set(xlabel="amplitude", ylim=(max(len(rows), 1) - 0.5, -0.5))
+    names = genome.get("feature_names", [])
     for axis, (panel, along) in enumerate(zip(panels, axes.T, strict=True)):
         low, high = genome["low"][axis], genome["high"][axis]
         left = np.clip(along["centre"] - along["radius"], low, high)
@@ -33,7 +34,8 @@ def draw_patches(genome: harness.Genome, path: Path) -> None:
             bar.set_alpha(1 if record["radius"] < UNBOUNDED else 0.25)
             bar.set_hatch("|||" if record["frequency"] else "")
         relative = axis - genome["absolute_axes"]
-        panel.set_xlabel(f"coordinate {axis}" if relative < 0 else f"difference {relative}")
+        numbered = f"coordinate {axis + 1}" if relative < 0 else f"difference {relative + 1}"
+        panel.set_xlabel(names[axis] if axis < len(names) else numbered)
         if low < high:
             panel.set_xlim(low, high)
     figure.suptitle(

@@ -12,12 +12,8 @@ from numpy.random import Generator
 import harness
 from harness import Array
 
+from . import tuning
 from .patches import MAX_AMPLITUDE, UNBOUNDED, Space
-
-_RELATIVE_CHANCE = 0.4
-_WAVE_CHANCE = 0.3
-# Of the patches of a first guess, this share are waves over most of the block.
-_TEXTURE_CHANCE = 0.3
 
 
 @harness.inline
@@ -26,7 +22,8 @@ def below(rng: Generator, count: int) -> int:
 
 
 @harness.inline
-def _log_uniform(rng: Generator, low: float, high: float) -> float:
+def _log_uniform(rng: Generator, bounds: tuple[float, float]) -> float:
+    low, high = bounds
     return float(low * (high / low) ** rng.random())
 
 
@@ -41,9 +38,9 @@ def either_sign(rng: Generator) -> float:
 
 
 @harness.inline
-def amplitude_step(rng: Generator, patch: Any, least: float) -> float:
-    """A change of amplitude, from `least` of its size up to all of it."""
-    return float(either_sign(rng) * _log_uniform(rng, least, 1.0) * (abs(patch.amplitude) + 0.05))
+def amplitude_step(rng: Generator, patch: Any, shares: tuple[float, float]) -> float:
+    size = abs(patch.amplitude) + tuning.AMPLITUDE_FLOOR
+    return float(either_sign(rng) * _log_uniform(rng, shares) * size)
 
 
 @harness.inline
@@ -63,24 +60,32 @@ def invent(rng: Generator, patch: Any, axes: Array, space: Space, bold: bool) ->
     """A patch in absolute or in relative coordinates. A bold one is part of a first guess."""
     patch.block = below(rng, len(space.middles))
     middle, reach = space.middles[patch.block], space.reaches[patch.block]
-    patch.amplitude = either_sign(rng) * _log_uniform(rng, 0.4 if bold else 0.1, 1.0)
+    amplitudes = tuning.GUESSED_AMPLITUDE if bold else tuning.NEW_AMPLITUDE
+    patch.amplitude = either_sign(rng) * _log_uniform(rng, amplitudes)
     patch.phase, patch.softness = rng.random(), below(rng, 2)
     relative = False
-    if rng.random() < _RELATIVE_CHANCE:
+    if rng.random() < tuning.RELATIVE_CHANCE:
         for axis in range(space.absolute, len(axes)):
             relative |= reach[axis] > 0
-    waving = rng.random() < _WAVE_CHANCE
-    scale = _log_uniform(rng, 0.06, 0.5) if relative else 0.03 + 0.97 * rng.random() ** 1.5
-    bounded_share = rng.random() if rng.random() < (0.2 if relative else 0.5) else 1.0
-    if bold and rng.random() < _TEXTURE_CHANCE:
-        waving, scale, bounded_share = True, _log_uniform(rng, 0.15, 1.0), 0.2
-    scatter = 2 * rng.random()
+    waving = rng.random() < tuning.WAVE_CHANCE
+    if relative:
+        size = _log_uniform(rng, tuning.RELATIVE_SIZE)
+        partly_bounded = rng.random() < tuning.RELATIVE_PARTLY_BOUNDED_CHANCE
+    else:
+        least = tuning.SMALLEST_ABSOLUTE_SIZE
+        size = least + (1 - least) * rng.random() ** tuning.ABSOLUTE_SIZE_SKEW
+        partly_bounded = rng.random() < tuning.ABSOLUTE_PARTLY_BOUNDED_CHANCE
+    bounded_share = rng.random() if partly_bounded else 1.0
+    if bold and rng.random() < tuning.TEXTURE_CHANCE:
+        size = _log_uniform(rng, tuning.TEXTURE_SIZE)
+        waving, bounded_share = True, tuning.TEXTURE_BOUNDED_SHARE
+    scatter = tuning.MOST_RELATIVE_SCATTER * rng.random()
     for axis in range(len(axes)):
         along = axes[axis]
         along.centre, along.radius, along.frequency = middle[axis], UNBOUNDED, 0.0
         if not reach[axis] or (axis >= space.absolute) != relative:
             continue
-        radius = reach[axis] * scale * np.exp(0.2 * rng.standard_normal())
+        radius = reach[axis] * size * np.exp(tuning.LOG_RADIUS_SD * rng.standard_normal())
         if rng.random() < bounded_share:
             along.radius = radius
             # A relative patch tends to connect neighbours; an absolute one lies anywhere.
@@ -89,20 +94,22 @@ def invent(rng: Generator, patch: Any, axes: Array, space: Space, bold: bool) ->
             else:
                 along.centre += (reach[axis] + radius / 2) * _uniform(rng)
         if waving:
-            along.frequency = 0.25 * rng.standard_normal() / radius
+            along.frequency = tuning.PERIODS_PER_RADIUS_SD * rng.standard_normal() / radius
 
 
 @harness.inline
 def move_edge(rng: Generator, axes: Array, reach: Array) -> None:
     axis = choose_axis(rng, axes, reach, True)
     if axis >= 0:
-        growth = np.exp(_log_uniform(rng, 0.05, 0.5) * rng.standard_normal()) - 1
+        growth = np.exp(_log_uniform(rng, tuning.EDGE_STEP) * rng.standard_normal()) - 1
         axes[axis].centre += either_sign(rng) * growth * axes[axis].radius
         axes[axis].radius += growth * axes[axis].radius
 
 
 @harness.inline
-def move_and_resize(rng: Generator, axes: Array, step: float) -> None:
+def nudge(rng: Generator, axes: Array) -> None:
+    """Move and resize the region."""
+    step = _log_uniform(rng, tuning.NUDGE_STEP)
     zoom = np.exp(step * rng.standard_normal())
     for axis in range(len(axes)):
         if axes[axis].radius < UNBOUNDED:
@@ -111,19 +118,15 @@ def move_and_resize(rng: Generator, axes: Array, step: float) -> None:
 
 
 @harness.inline
-def nudge(rng: Generator, axes: Array) -> None:
-    move_and_resize(rng, axes, _log_uniform(rng, 0.005, 0.5))
-
-
-@harness.inline
 def retune(rng: Generator, patch: Any, axes: Array, reach: Array) -> None:
     """Change the wave, or make a constant patch wave gently."""
-    step = _log_uniform(rng, 0.002, 0.2)
+    step = _log_uniform(rng, tuning.FREQUENCY_STEP)
     waving = bounded = False
     for axis in range(len(axes)):
         waving |= axes[axis].frequency != 0
         bounded |= axes[axis].radius < UNBOUNDED
-    patch.phase = (patch.phase if waving else 0.0) + 0.75 * step * rng.standard_normal()
+    phase = patch.phase if waving else 0.0
+    patch.phase = phase + tuning.PHASE_STEP_SHARE * step * rng.standard_normal()
     for axis in range(len(axes)):
         along = axes[axis]
         used = along.frequency != 0 or along.radius < UNBOUNDED
@@ -134,8 +137,8 @@ def retune(rng: Generator, patch: Any, axes: Array, reach: Array) -> None:
 @harness.inline
 def soften(rng: Generator, patch: Any, axes: Array) -> None:
     """Change the softness of the edges, and sometimes drop the wave."""
-    patch.softness = min(max(patch.softness + 0.5 * rng.standard_normal(), 0.0), 1.0)
-    if rng.random() < 0.3:
+    patch.softness = min(max(patch.softness + tuning.SOFTNESS_SD * rng.standard_normal(), 0.0), 1.0)
+    if rng.random() < tuning.DROP_WAVE_CHANCE:
         for axis in range(len(axes)):
             axes[axis].frequency = 0.0
 
@@ -147,30 +150,32 @@ def toggle_bound(rng: Generator, axes: Array, middle: Array, reach: Array) -> No
     if axis >= 0 and axes[axis].radius < UNBOUNDED:
         axes[axis].radius = UNBOUNDED
     elif axis >= 0:
-        axes[axis].radius = reach[axis] * (0.3 + rng.random())
+        axes[axis].radius = reach[axis] * (tuning.SMALLEST_NEW_BOUND + rng.random())
         axes[axis].centre = middle[axis] + reach[axis] * _uniform(rng)
 
 
 @harness.inline
 def step_aside(rng: Generator, patch: Any, axes: Array, reach: Array) -> None:
     """Turn a copy into a neighbour of its original: a scale that worked once is tried again."""
-    patch.amplitude = (abs(patch.amplitude) + 0.02) * either_sign(rng) * _log_uniform(rng, 0.1, 2.0)
+    size = abs(patch.amplitude) + tuning.COPY_AMPLITUDE_FLOOR
+    patch.amplitude = size * either_sign(rng) * _log_uniform(rng, tuning.COPY_AMPLITUDE)
     axis = choose_axis(rng, axes, reach, True)
-    if axis >= 0 and rng.random() < 0.5:
+    if axis >= 0 and rng.random() < tuning.COPY_ADJOINS_CHANCE:
         axes[axis].centre += 2 * either_sign(rng) * axes[axis].radius
         return
     for axis in range(len(axes)):
         if axes[axis].radius < UNBOUNDED:
             axes[axis].centre += axes[axis].radius * rng.standard_normal()
-            axes[axis].radius *= _log_uniform(rng, 0.4, 1.2)
+            axes[axis].radius *= _log_uniform(rng, tuning.COPY_RADIUS)
 
 
 @harness.inline
 def cut(rng: Generator, one: Any, other: Any, middle: float, reach: float) -> None:
     """Share a region out between two copies of a patch, along the axis that these records are."""
     bounded = one.radius < UNBOUNDED
-    centre, radius = (one.centre, one.radius) if bounded else (middle, 1.2 * reach)
-    share, side = 0.5 + 0.3 * _uniform(rng), either_sign(rng)
+    centre = one.centre if bounded else middle
+    radius = one.radius if bounded else tuning.SPLIT_UNBOUNDED_RADIUS * reach
+    share, side = 0.5 + tuning.SPLIT_MOST_OFF_CENTRE * _uniform(rng), either_sign(rng)
     one.centre, one.radius = centre + side * radius * (1 - share), radius * share
     other.centre, other.radius = centre - side * radius * share, radius * (1 - share)
 
@@ -183,7 +188,9 @@ def confine(patch: Any, axes: Array, space: Space) -> None:
         along = axes[axis]
         middle, reach = space.middles[patch.block, axis], space.reaches[patch.block, axis]
         if reach:
-            along.centre = min(max(along.centre, middle - 10 * reach), middle + 10 * reach)
-            along.frequency = min(max(along.frequency, -1e4 / reach), 1e4 / reach)
+            furthest, fastest = tuning.FURTHEST_CENTRE * reach, tuning.MOST_PERIODS / reach
+            along.centre = min(max(along.centre, middle - furthest), middle + furthest)
+            along.frequency = min(max(along.frequency, -fastest), fastest)
             if along.radius < UNBOUNDED:
-                along.radius = min(max(along.radius, 1e-4 * reach), 10 * reach)
+                radius = max(along.radius, tuning.SMALLEST_RADIUS * reach)
+                along.radius = min(radius, tuning.LARGEST_RADIUS * reach)
