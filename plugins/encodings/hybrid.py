@@ -10,9 +10,9 @@ import harness
 from harness import Array
 
 from .hyperneat.encoding import HyperNEAT
-from .hyperneat.exchange import FORMAT
-from .hyperneat.genes import Scratch
+from .hyperneat.genome_json import FORMAT
 from .hyperneat.params import NeatParams
+from .hyperneat.scratch import Scratch
 from .hyperneat.species import hold_tournaments
 
 # A child's step size is drawn from this many powers of ten, up to `direct_step`.
@@ -102,7 +102,7 @@ class HybrID(harness.Encoding):
         scales = limit * params.direct_step * 10 ** (-_STEP_DECADES * rng.random(count))
         steps = scales[children] * rng.standard_normal(len(children))
         mutations = _Mutations(children, rng.integers(size, size=len(children)), steps)
-        batch = self._scratch.get("batch", count * size, np.float32).reshape(count, size)
+        batch = self._scratch.get("batch", np.float32, count, size)
         _vary(self._parents, pairs, rng.random(size + count) < 0.5, mutations, limit, batch)
         return batch
 

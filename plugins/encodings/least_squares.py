@@ -42,7 +42,7 @@ class LeastSquares(harness.Encoding):
 
     def export(self, index: int) -> Genome:
         blocks = [{"slopes": fit[:-1].tolist(), "constant": float(fit[-1])} for fit in self.fits]
-        return {"format": 1, "blocks": blocks}
+        return {"format": 1, "feature_names": self.substrate.feature_names, "blocks": blocks}
 
     @classmethod
     def develop(cls, params: harness.Params, genome: Genome, substrate: harness.Substrate) -> Array:
@@ -65,7 +65,8 @@ class LeastSquares(harness.Encoding):
 
         figure = Figure(figsize=(6, 1 + 2 * len(genome["blocks"])), layout="constrained")
         for number, fit in enumerate(genome["blocks"], 1):
-            names = [f"feature {n + 1}" for n in range(len(fit["slopes"]))]
+            numbered = [f"feature {n + 1}" for n in range(len(fit["slopes"]))]
+            names = genome.get("feature_names", numbered)
             axes = figure.add_subplot(len(genome["blocks"]), 1, number)
             axes.bar([*names, "constant"], [*fit["slopes"], fit["constant"]])
             axes.axhline(0, color="black", linewidth=0.8)

@@ -161,7 +161,7 @@ def test_describe_counts_the_exported_genome(name, params):
     [
         ({"format": 2}, "format 1"),
         ({"nodes": [{"id": 5, "kind": "sin"}]}, "outputs' from 2"),
-        ({"nodes": [{"id": 2, "kind": "cos"}]}, "unknown node kinds"),
+        ({"nodes": [{"id": 2, "kind": "cos"}]}, "unknown activation"),
         ({"links": [{"source": 9, "target": 2}]}, "lacks a node"),
         ({"links": [{"source": 2, "target": 2}]}, "cycle"),
     ],

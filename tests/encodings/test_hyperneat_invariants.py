@@ -165,7 +165,7 @@ def test_species_follow_the_distance():
     for _ in range(10):
         genomes = step(encoding)
     fresh = start(species_threshold=4.0).species
-    fresh.assign(encoding.genomes)
+    fresh.assign(encoding.cppns.genomes)
     weights = [
         dict(zip(ends(g), (link["weight"] for link in g["links"]), strict=True)) for g in genomes
     ]

@@ -12,7 +12,8 @@ from matplotlib.patches import FancyArrowPatch
 
 import harness
 
-from .exchange import NODE_VALUES, count_inputs
+from .activations import name_of
+from .genome_json import NODE_VALUES, count_inputs
 
 _LINES: dict[str, dict[str, Any]] = {
     "positive": {"color": "#0072B2"},
@@ -47,11 +48,12 @@ def _lay_out(sources: dict[int, list[int]], outputs: range) -> dict[int, tuple[f
 
 def _captions(genome: harness.Genome, outputs: range) -> dict[int, tuple[str, str]]:
     """Each node's text and colour."""
-    captions = {node: (f"feature {node}", _INPUT) for node in range(genome["features"])}
+    names = genome.get("feature_names") or [f"feature {n}" for n in range(genome["features"])]
+    captions = {node: (name, _INPUT) for node, name in enumerate(names)}
     if genome["bias_input"]:
         captions[genome["features"]] = (f"constant {genome['bias_input']:g}", _INPUT)
     for node in genome["nodes"]:
-        text, colour = node["kind"], _SPECIAL if node["kind"] in NODE_VALUES else _HIDDEN
+        text, colour = name_of(node["kind"]), _SPECIAL if node["kind"] in NODE_VALUES else _HIDDEN
         if "width" in node:
             text += f"\nwidth {node['width']:.2f}"
         elif node.get("bias"):

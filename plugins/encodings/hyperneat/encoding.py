@@ -8,11 +8,12 @@ import numpy as np
 import harness
 from harness import Array
 
-from .breeding import Breeder
-from .development import Readout, develop
-from .exchange import NODE_VALUES, from_json, to_json
-from .genes import PRODUCT, Scratch, genes_of
+from .breeding import Breeder, Form
+from .development import develop_block
+from .genes import FIRST_ACTIVATION, Cppns, Genomes, Readout, genes_of
+from .genome_json import NODE_VALUES, from_json, to_json
 from .params import BasisParams, LimitedParams, NeatParams, SpecialParams
+from .scratch import Scratch
 from .species import Species
 
 
@@ -26,56 +27,76 @@ class HyperNEAT(harness.Encoding):
     special: ClassVar[str | None] = None
 
     def __init__(self, params: NeatParams, setup: harness.Setup) -> None:
-        self._substrate, self._rng = setup.substrate, setup.rng
-        self._node_bias = params.node_bias
-        self._readout = Readout(*(getattr(params, name) for name in Readout._fields))
-        self._scratch = Scratch()
-        features, outputs = setup.substrate.n_features, len(setup.substrate.blocks)
-        self._breeder = Breeder(params, self.special, features, outputs)
-        self.genomes = self._breeder.found(setup.population, setup.rng)
+        self._params, self._substrate, self._rng = params, setup.substrate, setup.rng
+        self._form, self._scratch = self._form_for(setup.substrate), Scratch()
+        self._breeder = Breeder(params, self.special, self._form)
+        genomes = self._first_generation(setup.population)
+        readout = Readout(*(getattr(params, name) for name in Readout._fields))
+        self.cppns = Cppns(genomes, int(genomes.nodes["id"][-1]) + 1, self._breeder.kinds, readout)
         self.species = Species(params)
+
+    @classmethod
+    def _name_outputs(cls, substrate: harness.Substrate) -> list[str]:
+        return [block.name for block in substrate.blocks]
+
+    @classmethod
+    def _form_for(cls, substrate: harness.Substrate) -> Form:
+        return Form(substrate.n_features, len(cls._name_outputs(substrate)))
+
+    def _first_generation(self, count: int) -> Genomes:
+        return self._breeder.first_generation(count, self._rng)
+
+    @classmethod
+    def _develop_all(
+        cls, params: Any, cppns: Cppns, substrate: harness.Substrate, scratch: Scratch
+    ) -> Array:
+        """The networks, `(genomes, substrate.size)`, in memory that the next call uses again."""
+        weights = scratch.get("weights", np.float32, len(cppns.genomes.spans), substrate.size)
+        for block in range(len(substrate.blocks)):
+            develop_block(cppns, range(block, block + 1), substrate, block, scratch, weights)
+        return weights
 
     def ask(self) -> Array:
         if not len(self.species):  # not in __init__, which should compile nothing
-            self.species.assign(self.genomes)
-        next_id = self._breeder.next_id
-        return develop(self.genomes, next_id, self._readout, self._substrate, self._scratch)
+            self.species.assign(self.cppns.genomes)
+        return self._develop_all(self._params, self.cppns, self._substrate, self._scratch)
 
     def tell(self, fitness: Array) -> None:
+        parents, next_id, kinds, readout = self.cppns
         matings = self.species.select(np.asarray(fitness, np.float64), self._rng)
-        self.genomes = self._breeder.breed(self.genomes, matings, self._rng)
-        self.species.assign(self.genomes)
+        children, next_id = self._breeder.breed(parents, next_id, matings, self._rng)
+        self.cppns = Cppns(children, next_id, kinds, readout)
+        self.species.assign(children)
 
     def describe(self, index: int) -> dict[str, float]:
-        nodes, links = genes_of(self.genomes, index)
+        nodes, links = genes_of(self.cppns.genomes, index)
         enabled = int(np.count_nonzero(links["enabled"]))
-        specials = int(np.count_nonzero(nodes["kind"] >= PRODUCT))
-        parameters = enabled + self._node_bias * (len(nodes) - specials)
+        specials = int(np.count_nonzero(nodes["kind"] < FIRST_ACTIVATION))
+        parameters = enabled + self._params.node_bias * (len(nodes) - specials)
         if self.special:
             parameters += specials * len(NODE_VALUES[self.special])
         if self.special == "wavelet":
             parameters += specials * self._substrate.n_features
         return {
-            "hidden_nodes": len(nodes) - len(self._substrate.blocks),
+            "hidden_nodes": len(nodes) - self._form.outputs - self._form.gates,
             "parameters": parameters,
             "links": enabled,
             "species": len(self.species),
         }
 
     def export(self, index: int) -> harness.Genome:
-        return to_json(*genes_of(self.genomes, index), self._readout, self._substrate)
+        return to_json(self.cppns, index, self._substrate, self._name_outputs(self._substrate))
 
     @classmethod
     def develop(cls, params: Any, genome: harness.Genome, substrate: harness.Substrate) -> Array:
-        genomes, readout = from_json(genome)
-        needed = (genome["features"], len(genome["outputs"]))
-        given = (substrate.n_features, len(substrate.blocks))
-        if needed != given:
+        cppns = from_json(genome)
+        held = (genome["features"], len(genome["outputs"]))
+        needed = (substrate.n_features, len(cls._name_outputs(substrate)))
+        if held != needed:
             raise harness.Unsupported(
-                f"this CPPN needs a substrate whose (features, blocks) are {needed}, not {given}"
+                f"this CPPN's (features, outputs) are {held}, and the substrate needs {needed}"
             )
-        next_id = int(genomes.nodes["id"][-1]) + 1
-        weights: Array = develop(genomes, next_id, readout, substrate, Scratch())[0]
+        weights: Array = cls._develop_all(params, cppns, substrate, Scratch())[0]
         return weights
 
     @classmethod

@@ -5,23 +5,21 @@ of their invention. Inputs have no gene. A link's marking is its two ends' ids, 
 A genome's nodes are sorted by id and its links by key, which groups them by target.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast, get_args
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 import harness
 from harness import Array
 
-from .params import Activation
+from .activations import BUILT_IN
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-# The codes follow the order of the names.
-KINDS: tuple[str, ...] = (*get_args(Activation), "product", "rbf", "wavelet")
-(SIN, CLIP, LINEAR, GAUSS, SIGMOID, ABS, WIDE_CLIP, BELL, SIGNED_SIGMOID) = range(9)
-PRODUCT, RBF, WAVELET = range(9, len(KINDS))
+# A node's kind is a place in `list_kinds`. A special node is no function of a weighted sum.
+SPECIAL_KINDS = ("rbf", "wavelet", "product")
+RBF, WAVELET, PRODUCT = range(len(SPECIAL_KINDS))
+FIRST_ACTIVATION = len(SPECIAL_KINDS)
+FIRST_OWN_ACTIVATION = FIRST_ACTIVATION + len(BUILT_IN)
 
 # `across` belongs to a wavelet's second axis, and `width` to basis (radial and wavelet) nodes.
 NODE = np.dtype([("id", "i4"), ("kind", "i4"), ("bias", "f4"), ("across", "f4"), ("width", "f4")])
@@ -46,32 +44,58 @@ class Genomes(NamedTuple):
     links: Array
     spans: Array
 
-
-class Scratch:
-    """Arrays that are used again each generation, grow at need and stay out of checkpoints."""
-
-    _CACHE_LINE = 64
-
-    def __init__(self) -> None:
-        self._arrays: dict[str, Array] = {}
-
-    def get(self, name: str, size: int, dtype: Any) -> Array:
-        """`(size,)` of any content, aligned for vector loads."""
-        if name not in self._arrays or len(self._arrays[name]) < size:
-            length = (size + size // 4) * np.dtype(dtype).itemsize
-            memory = np.empty(length + self._CACHE_LINE, np.uint8)
-            start = -memory.ctypes.data % self._CACHE_LINE
-            self._arrays[name] = memory[start : start + length].view(dtype)
-        return self._arrays[name][:size]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Scratch, ()
+    @classmethod
+    def of(cls, nodes: Array, links: Array) -> "Genomes":
+        """From a row of nodes and a row of links for each genome, in any order."""
+        spans = np.zeros(len(nodes), SPAN)
+        spans["nodes"], spans["links"] = nodes.shape[1], links.shape[1]
+        spans["first_node"] = np.arange(len(nodes)) * nodes.shape[1]
+        spans["first_link"] = np.arange(len(links)) * links.shape[1]
+        nodes = np.take_along_axis(nodes, nodes["id"].argsort(kind="stable"), axis=1)
+        links = np.take_along_axis(links, links["key"].argsort(kind="stable"), axis=1)
+        return cls(nodes.ravel(), links.ravel(), spans)
 
 
-def routine(function: Function) -> Function:
-    """A part of a kernel that allocates nothing, and so need not count references to arrays."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "fastmath": {"contract"}}
-    return cast(Function, numba.njit(_nrt=False, error_model="numpy", **options)(function))
+class Readout(NamedTuple):
+    """The numbers that it takes, besides the genes, to turn a CPPN into weights."""
+
+    gain: float
+    bias_input: float
+    expression_threshold: float
+    expression_full: float
+
+
+class Cppns(NamedTuple):
+    """Genomes with all that it takes to run them. Every node's id is below `next_id`."""
+
+    genomes: Genomes
+    next_id: int
+    kinds: tuple[str, ...]
+    readout: Readout
+
+
+def list_kinds(used: Iterable[str]) -> tuple[str, ...]:
+    """Every built-in kind of node, and then the user's own among these."""
+    return tuple(dict.fromkeys([*SPECIAL_KINDS, *BUILT_IN, *used]))
+
+
+def genes_of(genomes: Genomes, index: int) -> tuple[Array, Array]:
+    """One genome's nodes and links."""
+    first_node, nodes, first_link, links = genomes.spans[index].item()
+    return (
+        genomes.nodes[first_node : first_node + nodes],
+        genomes.links[first_link : first_link + links],
+    )
+
+
+@harness.inline
+def nodes_in(span: Any) -> slice:
+    return slice(span.first_node, span.first_node + span.nodes)
+
+
+@harness.inline
+def links_in(span: Any) -> slice:
+    return slice(span.first_link, span.first_link + span.links)
 
 
 @harness.inline
@@ -91,18 +115,30 @@ def target_of(key: Any) -> Any:
 
 @harness.inline
 def is_basis(kind: Any) -> Any:
-    return kind >= RBF
+    return (kind == RBF) | (kind == WAVELET)
 
 
 @harness.inline
-def clip(value: Any, limit: Any) -> Any:
-    return min(max(value, -limit), limit)
+def is_special(kind: Any) -> Any:
+    return kind < FIRST_ACTIVATION
 
 
-def genes_of(genomes: Genomes, index: int) -> tuple[Array, Array]:
-    """One genome's nodes and links."""
-    first_node, nodes, first_link, links = genomes.spans[index].item()
-    return (
-        genomes.nodes[first_node : first_node + nodes],
-        genomes.links[first_link : first_link + links],
-    )
+@harness.inline
+def seek_link(links: Array, key: int, start: int) -> tuple[int, bool]:
+    """Move on from `start` to where this key would be. Returns that place, and whether it is.
+
+    Keys are sorted, so seeking one genome's links in turn reads another genome's just once.
+    """
+    place = start
+    while place < len(links) - 1 and links[place].key < key:
+        place += 1
+    return place, len(links) > 0 and links[place].key == key
+
+
+@harness.inline
+def seek_node(nodes: Array, node_id: int, start: int) -> tuple[int, bool]:
+    """As `seek_link`."""
+    place = start
+    while place < len(nodes) - 1 and nodes[place].id < node_id:
+        place += 1
+    return place, nodes[place].id == node_id

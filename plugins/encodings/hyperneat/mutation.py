@@ -8,21 +8,23 @@ from numpy.random import Generator
 import harness
 from harness import Array
 
-from .genes import PRODUCT, WAVELET, clip, is_basis, link_key, routine, source_of, target_of
-from .structure import Child, has_link, insert_link, insert_node, makes_cycle
+from .activations import clip
+from .genes import PRODUCT, WAVELET, is_basis, link_key, source_of, target_of
+from .routines import routine
+from .structure import Child, OutOfRoom, has_link, insert_link, insert_node, makes_cycle
 
 _NOT_A_SPLIT = -1
 _WIDTH_LIMIT = 100.0
 _SHAPE_LIMIT = 10.0
 
 
-class Nursery(NamedTuple):
+class Context(NamedTuple):
     """What the children of one generation share."""
 
     rules: Any  # a record of the parameters, and of the counters `generation` and `*_id`
     activations: Array  # the kinds that an ordinary node may have
     origins: Array  # for each node invented in this generation, the key of the link that it split
-    visits: Array  # working space, by node id
+    cycle_search: Array  # working space for `makes_cycle`
 
 
 @harness.inline
@@ -36,8 +38,8 @@ def _sample(rng: Generator, uniform: Any) -> float:
 
 
 @harness.inline
-def _any_activation(nursery: Nursery, rng: Generator) -> Any:
-    return nursery.activations[_pick(rng, len(nursery.activations))]
+def _any_activation(context: Context, rng: Generator) -> Any:
+    return context.activations[_pick(rng, len(context.activations))]
 
 
 @harness.inline
@@ -53,22 +55,24 @@ def _new_weight(rules: Any, rng: Generator) -> Any:
 
 
 @routine
-def _mark_node(nursery: Nursery, origin: Any) -> int:
+def mark_node(context: Context, origin: Any) -> int:
     """A new node's id. Children that split the same link in one generation get the same one."""
-    rules = nursery.rules
+    rules = context.rules
     if origin != _NOT_A_SPLIT:
         for node_id in range(rules.first_new_id, rules.next_id):
-            if nursery.origins[node_id - rules.first_new_id] == origin:
+            if context.origins[node_id - rules.first_new_id] == origin:
                 return node_id
-    nursery.origins[rules.next_id - rules.first_new_id] = origin
+    if rules.next_id - rules.first_new_id == len(context.origins):
+        raise OutOfRoom
+    context.origins[rules.next_id - rules.first_new_id] = origin
     rules.next_id += 1
     return int(rules.next_id - 1)
 
 
 @routine
-def split_link(child: Child, kind: int, nursery: Nursery, rng: Generator) -> bool:
+def split_link(child: Child, kind: int, context: Context, rng: Generator) -> bool:
     """Put a node on an enabled link. A product node also gets a second factor."""
-    rules, links = nursery.rules, child.links
+    rules, links = context.rules, child.links
     candidates = 0
     for place in range(child.size.links):
         candidates += links[place].enabled and not links[place].shaping
@@ -82,26 +86,26 @@ def split_link(child: Child, kind: int, nursery: Nursery, rng: Generator) -> boo
     else:
         old.enabled = False
     key, weight = old.key, float(np.float64(old.weight))
-    node_id = _mark_node(nursery, _NOT_A_SPLIT if kind == PRODUCT else key)
+    node_id = mark_node(context, _NOT_A_SPLIT if kind == PRODUCT else key)
     insert_node(child, node_id, kind)
     insert_link(child, link_key(source_of(key), node_id), 1.0, rules.generation)
     out_weight = weight / 2 if rules.halve_split else weight
     insert_link(child, link_key(node_id, target_of(key)), out_weight, rules.generation)
     while kind == PRODUCT:
         factor = link_key(_any_source(child, rng), node_id)
-        if not has_link(child, factor) and not makes_cycle(child, factor, nursery.visits):
+        if not has_link(child, factor) and not makes_cycle(child, factor, context.cycle_search):
             insert_link(child, factor, 1.0, rules.generation)
             break
     return True
 
 
 @routine
-def add_basis_node(child: Child, nursery: Nursery, rng: Generator) -> bool:
+def add_basis_node(child: Child, context: Context, rng: Generator) -> bool:
     """Add a radial or wavelet node that reads all the features and feeds one output."""
-    rules = nursery.rules
+    rules = context.rules
     if child.size.nodes >= rules.max_nodes:
         return False
-    node_id = _mark_node(nursery, np.int64(_NOT_A_SPLIT))
+    node_id = mark_node(context, np.int64(_NOT_A_SPLIT))
     node = child.nodes[insert_node(child, node_id, rules.special)]
     node.width = rules.first_width * np.exp(np.log(2.0) * (2 * rng.random() - 1))
     # A centre lies anywhere in the substrate. A wave starts at up to one period across it.
@@ -120,9 +124,9 @@ def add_basis_node(child: Child, nursery: Nursery, rng: Generator) -> bool:
 
 
 @routine
-def add_link(child: Child, nursery: Nursery, rng: Generator) -> bool:
+def add_link(child: Child, context: Context, rng: Generator) -> bool:
     """Add one of the missing links that close no cycle, each as likely as any other."""
-    rules = nursery.rules
+    rules = context.rules
     basis_nodes = 0
     for place in range(child.size.nodes):
         basis_nodes += is_basis(child.nodes[place].kind)
@@ -132,7 +136,11 @@ def add_link(child: Child, nursery: Nursery, rng: Generator) -> bool:
     while child.size.links < most:
         target = child.nodes[_pick(rng, child.size.nodes)]
         key = link_key(_any_source(child, rng), target.id)
-        if is_basis(target.kind) or has_link(child, key) or makes_cycle(child, key, nursery.visits):
+        if (
+            is_basis(target.kind)
+            or has_link(child, key)
+            or makes_cycle(child, key, context.cycle_search)
+        ):
             continue
         insert_link(child, key, _new_weight(rules, rng), rules.generation)
         return True
@@ -144,31 +152,38 @@ def _reshape(value: Any, rules: Any, rng: Generator) -> Any:
     return clip(value + rules.shape_step * rng.standard_normal(), _SHAPE_LIMIT)
 
 
+@harness.inline
+def _change_weight(link: Any, rules: Any, rng: Generator) -> Any:
+    """A weight that is drawn afresh, takes a step, or stays. A young link's never stays.
+
+    Working out every outcome is quicker than branching on chance.
+    """
+    chance, noise = rng.random(), _sample(rng, rules.uniform_steps)
+    afresh = chance < rules.redraw_weight
+    changes = chance < rules.redraw_weight + (1 - rules.redraw_weight) * rules.perturb_weight
+    is_young = link.born > rules.generation - rules.young_link_age
+    weight, redraw_scale, step = link.weight, rules.redraw_scale, rules.weight_step
+    changed = (not afresh) * weight + noise * (redraw_scale if afresh else step)
+    changed = clip(changed, rules.weight_limit)
+    return changed if changes | is_young else weight
+
+
 @routine
 def change_links(child: Child, rules: Any, rng: Generator) -> None:
-    redraw, limit = rules.redraw_weight, rules.weight_limit
-    redraw_scale, step = rules.redraw_scale, rules.weight_step
-    young = rules.generation - rules.young_link_age
-    perturb = redraw + (1 - redraw) * rules.perturb_weight
     for link in child.links[: child.size.links]:
         if link.shaping:
             link.weight = _reshape(link.weight, rules, rng)
             link.across = _reshape(link.across, rules, rng)
-            continue
-        # Working out every outcome is quicker than branching on chance.
-        chance, noise, weight = rng.random(), _sample(rng, rules.uniform_steps), link.weight
-        afresh = chance < redraw
-        changed = (not afresh) * weight + noise * (redraw_scale if afresh else step)
-        link.weight = clip(changed, limit) if (chance < perturb) | (link.born > young) else weight
-        if not link.enabled:
-            link.enabled = rng.random() < rules.enable_link
+        else:
+            link.weight = _change_weight(link, rules, rng)
+            if not link.enabled:
+                link.enabled = rng.random() < rules.enable_link
 
 
 @routine
-def change_nodes(child: Child, nursery: Nursery, rng: Generator) -> None:
-    rules = nursery.rules
-    for place in range(child.size.nodes):
-        node = child.nodes[place]
+def change_nodes(child: Child, context: Context, rng: Generator) -> None:
+    rules = context.rules
+    for place, node in enumerate(child.nodes[: child.size.nodes]):
         if is_basis(node.kind):
             node.bias = _reshape(node.bias, rules, rng)
             node.across = _reshape(node.across, rules, rng)
@@ -179,29 +194,29 @@ def change_nodes(child: Child, nursery: Nursery, rng: Generator) -> None:
                 node.bias = clip(
                     node.bias + rules.bias_step * rng.standard_normal(), rules.bias_limit
                 )
-            is_fixed = rules.fixed_outputs and place < rules.outputs
+            is_fixed = rules.first_fixed_output <= place < rules.outputs
             if not is_fixed and rng.random() < rules.change_activation:
-                node.kind = _any_activation(nursery, rng)
+                node.kind = _any_activation(context, rng)
 
 
 @routine
-def mutate(child: Child, nursery: Nursery, rng: Generator) -> None:
+def mutate(child: Child, context: Context, rng: Generator) -> None:
     """Change the structure, the values or both. Values change if a new structure is impossible."""
-    rules = nursery.rules
+    rules = context.rules
     tried = done = 0
     # No number is drawn without special nodes, so that they leave plain HyperNEAT's runs alone.
     if rules.add_special > 0 and rng.random() < rules.add_special:
         tried += 1
         if is_basis(rules.special):
-            done += add_basis_node(child, nursery, rng)
+            done += add_basis_node(child, context, rng)
         else:
-            done += split_link(child, rules.special, nursery, rng)
+            done += split_link(child, rules.special, context, rng)
     if (rules.independent or not tried) and rng.random() < rules.add_node:
         tried += 1
-        done += split_link(child, _any_activation(nursery, rng), nursery, rng)
+        done += split_link(child, _any_activation(context, rng), context, rng)
     if (rules.independent or not tried) and rng.random() < rules.add_link:
         tried += 1
-        done += add_link(child, nursery, rng)
+        done += add_link(child, context, rng)
     if done < tried or ((rules.independent or not tried) and rng.random() < rules.change_values):
         change_links(child, rules, rng)
-        change_nodes(child, nursery, rng)
+        change_nodes(child, context, rng)

@@ -1,4 +1,8 @@
-"""NEAT's parameters. The defaults are the `paper` preset."""
+"""NEAT's parameters.
+
+The defaults are the `paper` preset: the settings of peas v1.1. The paper's figures probably came
+from v1.0, whose selection has a bug that no preset has.
+"""
 
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
@@ -8,9 +12,8 @@ from pydantic import Field
 
 import harness
 
-Activation = Literal[
-    "sin", "clip", "linear", "gauss", "sigmoid", "abs", "wide-clip", "bell", "signed-sigmoid"
-]
+from .activations import BUILT_IN, check_activation
+
 Distribution = Literal["normal", "uniform"]
 
 _CANONICAL = {
@@ -64,7 +67,9 @@ class NeatParams(harness.Params):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"canonical": _CANONICAL, "gait": _GAIT}
 
     preset: Literal["paper", "canonical", "gait"] = Field(
-        "paper", description="Whose defaults: peas's, Gauci's C++ or Clune's quadruped."
+        "paper",
+        description="Whose settings: peas v1.1's (on our NEAT, which departs from it), "
+        "Gauci's C++ or Clune's quadruped.",
     )
     max_hidden: int | None = Field(
         None, ge=0, le=10**9, description="The most hidden nodes that a CPPN may have."
@@ -73,13 +78,15 @@ class NeatParams(harness.Params):
     gain: float = _amount(4.924273, "Multiplies a node's weighted sum, but not its bias.")
     node_bias: bool = Field(True, description="Whether each node has a bias of its own.")
     bias_input: float = _amount(0.0, "The value of an extra, constant input; 0 for none.")
-    activations: tuple[Activation, ...] = Field(
+    activations: tuple[str, ...] = Field(
         ("sin", "clip", "linear", "gauss", "sigmoid", "abs"),
         min_length=1,
-        description="The functions from which a node's is drawn.",
+        description=f"The functions from which a node's is drawn: {', '.join(BUILT_IN)}, "
+        "or your own as `name = formula`.",
     )
-    output_activation: Literal["random", Activation] = Field(
-        "random", description="The outputs' fixed function, or `random` to evolve it."
+    output_activation: str = Field(
+        "random",
+        description="The outputs' fixed function, written likewise, or `random` to evolve it.",
     )
     expression_threshold: float = _amount(0.3, "An output up to this size gives no connection.")
     expression_full: float = _amount(3.0, "An output of this size gives the largest weight.")
@@ -134,6 +141,16 @@ class NeatParams(harness.Params):
     tournament: int = Field(3, ge=1, le=100, description="The size of a parent's tournament.")
     elitism_size: int = _count(5, "A species with more members than this keeps its best.")
     stagnation: int = _count(15, "A species ends after this long without improving.", least=1)
+
+    @pydantic.field_validator("activations")
+    @classmethod
+    def _check_activations(cls, activations: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(map(check_activation, activations))
+
+    @pydantic.field_validator("output_activation")
+    @classmethod
+    def _check_output_activation(cls, activation: str) -> str:
+        return activation if activation == "random" else check_activation(activation)
 
     @pydantic.model_validator(mode="after")
     def _check_expression(self) -> Self:

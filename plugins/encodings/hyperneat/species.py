@@ -1,6 +1,6 @@
 """Speciation, and the choice of parents."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -9,51 +9,37 @@ import harness
 from harness import Array
 
 from .breeding import Matings
-from .genes import Genomes, routine
+from .genes import Genomes, links_in, seek_link
 from .params import NeatParams
+from .routines import unchecked_routine
 
 _HASH = 0x61C8864680B583EB  # 2**64 over the square of the golden ratio
 _HISTORY = np.dtype([("age", "i8"), ("best", "f8"), ("stale", "i8")])
 
 
-@routine
-def _sketch(links: Array, span: Any) -> int:
-    """Each link flips a hashed bit, so two sketches differ in at most a bit an unmatched link."""
-    bits = 0
-    for link in links[span.first_link :][: span.links]:
-        bits ^= 1 << (link.key * _HASH >> 58 & 63)
-    return bits
+class _Costs(NamedTuple):
+    unmatched: float
+    weight: float
 
 
-@harness.inline
-def _count_bits(bits: int) -> int:
-    count = 0
-    while bits:
-        bits, count = bits & (bits - 1), count + 1
-    return count
+@unchecked_routine
+def _distance(ours: Array, theirs: Array, costs: _Costs, limit: float) -> Any:
+    """NEAT's distance between two genomes' links, or infinity once it is sure to pass `limit`.
 
-
-@routine
-def _compatible(
-    links: Array, one: Any, other: Any, costs: tuple[float, float], threshold: float
-) -> bool:
-    """Whether the distance between two spans of `links` is within the threshold."""
-    unmatched_cost, weight_cost = costs
-    ours, theirs = links[one.first_link :][: one.links], links[other.first_link :][: other.links]
-    place = matched = 0
+    It is a cost for each link that only one of them has, and another for the mean difference in
+    weight between the links that both have.
+    """
+    match = matched = 0
     difference = np.float32(0)
-    for seen, link in enumerate(ours):
-        while place < len(theirs) - 1 and theirs[place].key < link.key:
-            place += 1
-        if theirs[place].key == link.key:
+    for place, link in enumerate(ours):
+        match, both_have_it = seek_link(theirs, link.key, match)
+        if both_have_it:
             matched += 1
-            difference += abs(theirs[place].weight - link.weight)
-        elif unmatched_cost * (len(theirs) - len(ours) + 2 * (seen + 1 - matched)) > threshold:
-            return False  # too far apart even if all the rest match
+            difference += abs(theirs[match].weight - link.weight)
+        elif costs.unmatched * _fewest_unmatched(ours, theirs, place + 1 - matched) > limit:
+            return np.inf
     unmatched = len(ours) + len(theirs) - 2 * matched
-    return bool(
-        unmatched_cost * unmatched + weight_cost * difference / max(matched, 1) <= threshold
-    )
+    return costs.unmatched * unmatched + costs.weight * difference / max(matched, 1)
 
 
 @harness.kernel(_nrt=False)
@@ -61,7 +47,7 @@ def _speciate(
     genomes: Genomes,
     representatives: Array,
     count: int,
-    costs: tuple[float, float],
+    costs: _Costs,
     threshold: float,
     sketches: Array,
     labels: Array,
@@ -71,22 +57,44 @@ def _speciate(
     The first `count` of `representatives` are genomes' indices; the rest is room for new species.
     """
     links, spans = genomes.links, genomes.spans
-    for index in range(len(spans)):
-        sketches[index] = _sketch(links, spans[index])
-    for index in range(len(spans)):
-        label = 0
-        while label < count:
+    for index in range(len(labels)):
+        sketches[index] = _sketch(links[links_in(spans[index])])
+    for index in range(len(labels)):
+        ours = links[links_in(spans[index])]
+        for label in range(count):
             other = representatives[label]
-            least = costs[0] * _count_bits(sketches[index] ^ sketches[other])
-            if least <= threshold and _compatible(
-                links, spans[index], spans[other], costs, threshold
-            ):
+            if costs.unmatched * _surely_unmatched(sketches[index], sketches[other]) > threshold:
+                continue
+            if _distance(ours, links[links_in(spans[other])], costs, threshold) <= threshold:
+                labels[index] = label
                 break
-            label += 1
-        if label == count:
-            representatives[label] = index
+        else:
+            representatives[count], labels[index] = index, count
             count += 1
-        labels[index] = label
+    return count
+
+
+@harness.inline
+def _fewest_unmatched(ours: Array, theirs: Array, only_ours: int) -> int:
+    """The unmatched links that there would be even if all the rest of ours matched."""
+    return only_ours + len(theirs) - (len(ours) - only_ours)
+
+
+@harness.inline
+def _sketch(links: Array) -> int:
+    """64 bits, of which each link flips one. They rule out most species at a glance."""
+    bits = 0
+    for link in links:
+        bits ^= 1 << (link.key * _HASH >> 58 & 63)
+    return bits
+
+
+@harness.inline
+def _surely_unmatched(one_sketch: int, other_sketch: int) -> int:
+    """Matching links flip the same bit, so each bit that differs shows an unmatched link."""
+    bits, count = one_sketch ^ other_sketch, 0
+    while bits:
+        bits, count = bits & (bits - 1), count + 1
     return count
 
 
@@ -131,7 +139,7 @@ class Species:
         params, known = self._params, len(self)
         sketches, labels = np.empty((2, len(genomes.spans)), np.int64)
         representatives = np.concatenate([self._representatives, labels])
-        costs = (params.unmatched_cost, params.weight_cost)
+        costs = _Costs(params.unmatched_cost, params.weight_cost)
         count = _speciate(genomes, representatives, known, costs, self.threshold, sketches, labels)
         history = np.zeros(count, _HISTORY)
         history["best"] = -np.inf
@@ -166,9 +174,8 @@ class Species:
         ranks[:, firsts[keeps_best]] = 0
         ranks += starts.repeat(counts)
 
-        self._representatives = (firsts + rng.random(len(counts)) * counts).astype(np.int64)[
-            fertile
-        ]
+        random_children = (firsts + rng.random(len(counts)) * counts).astype(np.int64)
+        self._representatives = random_children[fertile]
         self.history = self.history[fertile]
         self.history["age"] += 1
         return Matings(ranked[ranks.min(axis=0)], ranked[ranks.max(axis=0)], elite)

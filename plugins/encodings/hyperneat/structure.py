@@ -1,11 +1,20 @@
-"""Edits to a genome's graph that keep it sorted and free of cycles."""
+"""Edits to a genome's graph that keep it sorted and within its memory."""
 
 from typing import Any, NamedTuple
 
-import harness
+import numpy as np
+
 from harness import Array
 
-from .genes import link_key, routine, source_of, target_of
+from .genes import link_key, seek_node, source_of, target_of
+from .routines import routine
+
+CYCLE_SEARCH = np.dtype([("seen", "i4"), ("below", "i4")])
+"""For each node id: whether `makes_cycle` has met it, and the id under it on the stack."""
+
+
+class OutOfRoom(Exception):
+    """The children's memory is full. The breeder starts the generation again with more."""
 
 
 class Child(NamedTuple):
@@ -29,7 +38,7 @@ def find_link(child: Child, key: int) -> int:
     return low
 
 
-@harness.inline
+@routine
 def has_link(child: Child, key: int) -> Any:
     place = find_link(child, key)
     return place < child.size.links and child.links[place].key == key
@@ -37,15 +46,15 @@ def has_link(child: Child, key: int) -> Any:
 
 @routine
 def has_node(child: Child, node_id: Any) -> bool:
-    for place in range(child.size.nodes):  # noqa: SIM110 (Numba has no generator expressions)
-        if child.nodes[place].id == node_id:
-            return True
-    return False
+    """Inputs count, though they have no gene."""
+    return node_id < child.nodes[0].id or seek_node(child.nodes[: child.size.nodes], node_id, 0)[1]
 
 
 @routine
 def insert_link(child: Child, key: int, weight: float, born: int) -> int:
     """Add an enabled, ordinary link and return its place."""
+    if child.size.links == len(child.links):
+        raise OutOfRoom
     place = find_link(child, key)
     for later in range(child.size.links, place, -1):
         child.links[later] = child.links[later - 1]
@@ -59,6 +68,8 @@ def insert_link(child: Child, key: int, weight: float, born: int) -> int:
 @routine
 def insert_node(child: Child, node_id: Any, kind: Any) -> int:
     """Add a node with no bias and return its place."""
+    if child.size.nodes == len(child.nodes):
+        raise OutOfRoom
     place: int = child.size.nodes
     while place > 0 and child.nodes[place - 1].id > node_id:
         child.nodes[place] = child.nodes[place - 1]
@@ -71,29 +82,29 @@ def insert_node(child: Child, node_id: Any, kind: Any) -> int:
 
 
 @routine
-def makes_cycle(child: Child, key: int, visits: Array) -> bool:
-    """Whether this link would close a cycle. Disabled links count, as they may be enabled again.
+def makes_cycle(child: Child, key: int, search: Array) -> bool:
+    """Whether this link's target is among its source's ancestors.
 
-    `visits` is working space, by node id.
+    Disabled links count, as they may be enabled again. `search` is working space.
     """
     source, target = source_of(key), target_of(key)
     first_output = child.nodes[0].id
     if source < first_output or source == target:
         return bool(source == target)
     for place in range(child.size.nodes):
-        visits[child.nodes[place].id].seen = False
-    pending = source
-    visits[source].below = -1
-    while pending >= 0:
-        node, pending = pending, visits[pending].below
+        search[child.nodes[place].id].seen = False
+    top = source
+    search[source].below = -1
+    while top >= 0:
+        node, top = top, search[top].below
         for place in range(find_link(child, link_key(0, node)), child.size.links):
             if target_of(child.links[place].key) != node:
                 break
             ancestor = source_of(child.links[place].key)
             if ancestor == target:
                 return True
-            if ancestor >= first_output and not visits[ancestor].seen:
-                visits[ancestor].seen = True
-                visits[ancestor].below = pending
-                pending = ancestor
+            if ancestor >= first_output and not search[ancestor].seen:
+                search[ancestor].seen = True
+                search[ancestor].below = top
+                top = ancestor
     return False

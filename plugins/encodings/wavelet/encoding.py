@@ -90,7 +90,7 @@ class Wavelet(harness.Encoding):
         }
 
     def export(self, index: int) -> Genome:
-        return self.population.export(index)
+        return self.population.export(index) | {"feature_names": self.substrate.feature_names}
 
     @classmethod
     def develop(cls, params: WaveletParams, genome: Genome, substrate: harness.Substrate) -> Array:

@@ -12,12 +12,11 @@ from .population import Population
 
 
 def draw_genome(genome: Genome, path: Path) -> None:
-    n_features = max(
-        (len(each["a"]) - 1 for block in genome["blocks"] for each in block), default=0
-    )
+    lengths = (len(each["a"]) - 1 for block in genome["blocks"] for each in block)
+    n_features = max(lengths, default=len(genome.get("feature_names", ())))
     pool, members, counts = Population.load(genome, n_features)
-    terms = [*range(1, n_features + 1), "offset"]
-    names = [f"{vector} {term}" for vector in "ab" for term in terms] + ["alpha", "sigma"]
+    terms = [*genome.get("feature_names", range(1, n_features + 1)), "offset"]
+    names = [f"{vector}: {term}" for vector in "ab" for term in terms] + ["alpha", "sigma"]
     limit = np.abs(pool.wavelets).max(initial=1e-6)
     figure = Figure(figsize=(9, 1.2 + 0.22 * len(names)), layout="constrained")
     widths = counts[0] + counts.sum() / 8 + 1

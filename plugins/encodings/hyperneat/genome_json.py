@@ -5,10 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 import harness
-from harness import Array
 
-from .development import Readout
-from .genes import KINDS, LINK, NODE, SPAN, Genomes
+from .activations import check_activation
+from .genes import LINK, NODE, SPECIAL_KINDS, Cppns, Genomes, Readout, genes_of, list_kinds
 
 FORMAT = 1
 
@@ -17,11 +16,12 @@ NODE_VALUES = {"product": (), "rbf": ("width",), "wavelet": ("bias", "across", "
 
 
 def to_json(
-    nodes: Array, links: Array, readout: Readout, substrate: harness.Substrate
+    cppns: Cppns, index: int, substrate: harness.Substrate, outputs: list[str]
 ) -> harness.Genome:
+    nodes, links = genes_of(cppns.genomes, index)
     node_tables = {}
     for node_id, code, bias, across, width in nodes.tolist():
-        kind, values = KINDS[code], {"bias": bias, "across": across, "width": width}
+        kind, values = cppns.kinds[code], {"bias": bias, "across": across, "width": width}
         used = {name: values[name] for name in NODE_VALUES.get(kind, ("bias",))}
         node_tables[node_id] = {"id": node_id, "kind": kind, **used}
     link_tables = []
@@ -34,8 +34,9 @@ def to_json(
     return {
         "format": FORMAT,
         "features": substrate.n_features,
-        "outputs": [block.name for block in substrate.blocks],
-        **readout._asdict(),
+        "feature_names": substrate.feature_names,
+        "outputs": outputs,
+        **cppns.readout._asdict(),
         "nodes": list(node_tables.values()),
         "links": link_tables,
     }
@@ -53,8 +54,11 @@ def _check(genome: harness.Genome) -> None:
     ids = sorted(node["id"] for node in genome["nodes"])
     if ids[:outputs] != list(range(inputs, inputs + outputs)) or len(set(ids)) < len(ids):
         raise harness.BadInput(f"expected distinct node ids, with the outputs' from {inputs} up")
-    if unknown := {node["kind"] for node in genome["nodes"]} - set(KINDS):
-        raise harness.BadInput(f"unknown node kinds {sorted(unknown)}; known: {', '.join(KINDS)}")
+    try:
+        for kind in {str(node["kind"]) for node in genome["nodes"]} - set(SPECIAL_KINDS):
+            check_activation(kind)
+    except ValueError as error:
+        raise harness.BadInput(f"a node of this genome: {error}") from None
     sources: dict[int, list[int]] = {node_id: [] for node_id in ids}
     for link in genome["links"]:
         source, target = link["source"], link["target"]
@@ -67,7 +71,7 @@ def _check(genome: harness.Genome) -> None:
         raise harness.BadInput(f"the links make a cycle: {error.args[1]}") from None
 
 
-def from_json(genome: harness.Genome) -> tuple[Genomes, Readout]:
+def from_json(genome: harness.Genome) -> Cppns:
     """A population of one, whose ids have no gaps but keep their order."""
     _check(genome)
     tables = sorted(genome["nodes"], key=lambda node: node["id"])
@@ -75,13 +79,13 @@ def from_json(genome: harness.Genome) -> tuple[Genomes, Readout]:
     ids = {old: new for new, old in enumerate(old_ids)}
     nodes, links = np.zeros(len(tables), NODE), np.zeros(len(genome["links"]), LINK)
     nodes["id"] = [ids[node["id"]] for node in tables]
-    nodes["kind"] = [KINDS.index(node["kind"]) for node in tables]
+    kinds = list_kinds(sorted(node["kind"] for node in tables))
+    nodes["kind"] = [kinds.index(node["kind"]) for node in tables]
     for name in ("bias", "across", "width"):
         nodes[name] = [node.get(name, 0) for node in tables]
     links["key"] = [ids[link["target"]] << 32 | ids[link["source"]] for link in genome["links"]]
     links["enabled"] = [bool(link["enabled"]) for link in genome["links"]]
     for name in ("weight", "across"):
         links[name] = [link.get(name, 0) for link in genome["links"]]
-    spans = np.array([(0, len(nodes), 0, len(links))], SPAN)
     readout = Readout(*(float(genome[name]) for name in Readout._fields))
-    return Genomes(nodes, links[links["key"].argsort(kind="stable")], spans), readout
+    return Cppns(Genomes.of(nodes[None], links[None]), len(ids), kinds, readout)
