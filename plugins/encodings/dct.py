@@ -37,7 +37,7 @@ def _factors(block: harness.Block, number: int) -> tuple[harness.Array, harness.
 
 
 class Dct(harness.VectorEncoding):
-    """The lowest-frequency cosine coefficients of each block, optimised by CMA-ES."""
+    """The lowest-frequency cosine coefficients of each block."""
 
     class Params(harness.VectorEncoding.Params):
         coefficients: int = pydantic.Field(

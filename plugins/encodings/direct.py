@@ -8,7 +8,9 @@ import harness
 
 
 class Direct(harness.VectorEncoding):
-    """One gene for each weight, optimised by CMA-ES (separable on large substrates)."""
+    """One gene for each weight."""
+
+    vector_dtype = np.float32
 
     @classmethod
     def dimension(cls, params: Any, substrate: harness.Substrate) -> int:
@@ -18,14 +20,20 @@ class Direct(harness.VectorEncoding):
     def decode(
         cls, params: Any, vectors: harness.Array, substrate: harness.Substrate
     ) -> harness.Array:
-        # Genes reflect at the bounds. Clipped ones would get lost on the plateau beyond them.
-        limit = substrate.max_weight
-        weights = vectors.astype(np.float32)
-        outside = np.flatnonzero(np.abs(weights) > limit)
-        weights.flat[outside] = limit - np.abs(
-            (weights.flat[outside] + limit) % (4 * limit) - 2 * limit
-        )
+        weights = np.empty(vectors.shape, np.float32)
+        reflect(harness.as_float32(vectors), np.float32(substrate.max_weight), weights)
         return weights
+
+
+@harness.kernel
+def reflect(genes: harness.Array, limit: np.float32, out: harness.Array) -> None:
+    """Genes bounce back from the bounds. Clipped ones would get lost on the plateau beyond."""
+    span, period = np.float32(2 * limit), np.float32(4 * limit)
+    for row in range(genes.shape[0]):
+        for i in range(genes.shape[1]):
+            gene = genes[row, i]
+            phase = (gene + limit) - np.floor((gene + limit) / period) * period
+            out[row, i] = gene if abs(gene) <= limit else limit - abs(phase - span)
 
 
 @harness.hookimpl

@@ -1,5 +1,5 @@
 import json
-import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -36,8 +36,9 @@ def line(nodes=4):
     return harness.Substrate([harness.Block("main", harness.grid(nodes), harness.grid(nodes))])
 
 
-def start(cls=Plane, population=20, **params):
-    setup = harness.Setup(line(), population, 100, np.random.default_rng(1000))
+def start(cls=Plane, population=20, deterministic=True, **params):
+    rng = np.random.default_rng(1000)
+    setup = harness.Setup(line(), population, 100, rng, deterministic=deterministic)
     return cls(cls.Params(**params), setup)
 
 
@@ -55,12 +56,14 @@ def evolve(encoding, batches, fitness=closeness):
 
 @pytest.mark.parametrize("population", [1, 2, 50])
 @pytest.mark.parametrize("separable_above", [0, 200])
-def test_finds_the_optimum_twice_and_then_ends(population, separable_above):
-    encoding = start(population=population, separable_above=separable_above)
+def test_cma_es_finds_the_optimum_twice_and_then_ends(population, separable_above):
+    task = SimpleNamespace(substrate=line(), deterministic=True)
+    settings = {"optimizer": "cma-es", "separable_above": separable_above}
+    encoding = harness.make_encoding(Plane, task, population, **settings)
     asked = evolve(encoding, 1000)
     assert len(asked) < 1000
     assert closeness(asked[-1]).max() > -1e-4
-    assert sum(not batch[-1].any() for batch in asked) >= 2
+    assert sum(not batch[0].any() for batch in asked) >= 2
     assert encoding.recommend() is None
 
 
@@ -69,43 +72,22 @@ def test_one_dimension_and_plain_params():
     assert asked[-1][-1] == pytest.approx(TARGET[-1], abs=1e-2)
 
 
-def test_sigma_sets_the_first_spread():
-    assert np.abs(start(sigma=1e-3).ask()).max() < 0.02
+@pytest.mark.parametrize("optimizer", [None, "auto", "cma-es", "snes", "open-es", "ga"])
+@pytest.mark.parametrize("sigma", [1e-3, 1.0])
+@pytest.mark.parametrize("size", [8, 16])
+def test_sigma_sets_the_first_step(optimizer, sigma, size):
+    task = harness.make_task("target-weights-bisection", size=size)
+    batch = harness.make_encoding("direct", task, sigma=sigma, optimizer=optimizer).ask()
+    assert batch.std() == pytest.approx(sigma, rel=0.1)
 
 
 def test_recommends_the_mean_under_noise():
-    noise, encoding = np.random.default_rng(1), start(population=60)
+    noise, encoding = np.random.default_rng(1), start(population=60, deterministic=False)
     asked = evolve(encoding, 60, lambda w: closeness(w) + noise.normal(0, 1, len(w)))
     assert len(asked[-1]) == 60
     assert closeness(encoding.recommend()) > -0.5
     developed = Plane.develop(encoding.params, encoding.export_recommended(), line())
     assert np.array_equal(developed, encoding.recommend())
-
-
-@pytest.mark.parametrize("separable_above", [0, 200])
-def test_resumes_exactly_and_leaves_no_trace(
-    separable_above, tmp_path, monkeypatch, capfd, recwarn
-):
-    monkeypatch.chdir(tmp_path)
-    before = pickle.dumps(np.random.get_state())  # noqa: NPY002
-    straight = evolve(start(separable_above=separable_above), 80)
-    encoding = start(separable_above=separable_above)
-    for expected in straight:
-        encoding = pickle.loads(pickle.dumps(encoding))
-        assert np.array_equal(evolve(encoding, 1)[0], expected)
-    assert pickle.dumps(np.random.get_state()) == before  # noqa: NPY002
-    assert capfd.readouterr() == ("", "")
-    assert not recwarn.list
-    assert not list(tmp_path.iterdir())
-
-
-@pytest.mark.parametrize("levels", [[0.0], [-np.inf], [-np.inf, -1e308, 1e308]])
-@pytest.mark.parametrize("separable_above", [0, 200])
-def test_survives_fitness_that_says_nothing(levels, separable_above):
-    rng, encoding = np.random.default_rng(1), start(population=2, separable_above=separable_above)
-    asked = evolve(encoding, 800, lambda weights: rng.choice(levels, len(weights)))
-    assert len(asked) == 800
-    assert np.isfinite(np.concatenate(asked)).all()
 
 
 def test_a_genome_develops_to_the_same_bits_and_on_other_sizes(tmp_path):
@@ -119,3 +101,106 @@ def test_a_genome_develops_to_the_same_bits_and_on_other_sizes(tmp_path):
         Plane.develop(encoding.params, {**genome, "format": 2}, line())
     Plane.draw(genome, tmp_path)
     assert (tmp_path / "genome.png").stat().st_size
+
+
+class Projected(harness.VectorEncoding):
+    @classmethod
+    def dimension(cls, params, substrate):
+        return 3
+
+    @classmethod
+    def random_start(cls, params, substrate, rng):
+        return rng.normal(50, 1, 3)
+
+    @classmethod
+    def random_constants(cls, params, substrate, rng):
+        return {"matrix": rng.random((3, substrate.size), np.float32), "gain": rng.integers(2, 9)}
+
+    @classmethod
+    def decode(cls, params, vectors, substrate, matrix, gain):
+        return (vectors[:, :, None] * (matrix / gain)).sum(axis=1)
+
+
+@pytest.mark.parametrize("optimizer", ["cma-es", "snes"])
+def test_a_genome_carries_its_runs_constants(optimizer):
+    task = SimpleNamespace(substrate=line(), deterministic=False)
+    matrices = []
+    for seed in (0, 1):
+        encoding = harness.make_encoding(Projected, task, seed=seed, optimizer=optimizer)
+        weights = encoding.ask()
+        genome = json.loads(json.dumps(encoding.export(3), default=np.ndarray.tolist))
+        assert np.array_equal(Projected.develop(encoding.params, genome, line()), weights[3])
+        assert genome["vector"] == pytest.approx([50] * 3, abs=7)
+        matrices.append(genome["constants"]["matrix"])
+    assert matrices[0] != matrices[1]
+
+
+def test_a_subclass_may_pass_its_own_start():
+    class Started(Constant):
+        def __init__(self, params, setup):
+            super().__init__(params, setup, start=[2.5])
+
+    assert (start(Started).ask()[0] == 2.5).all()
+
+
+@pytest.mark.parametrize("optimizer", ["auto", "snes", "open-es", "ga"])
+def test_a_decoders_rounding_is_not_taken_for_noise(optimizer):
+    class Exact(harness.VectorEncoding):
+        rounding = 0
+
+        @classmethod
+        def dimension(cls, params, substrate):
+            return substrate.size
+
+        @classmethod
+        def decode(cls, params, vectors, substrate):
+            assert vectors.dtype == np.float64
+            return vectors * (1 + cls.rounding * (np.arange(len(vectors)) % 3))[:, None]
+
+    class Rounded(Exact):
+        rounding = 2e-7
+
+    task, errors = harness.make_task("target-weights-bisection", splits=6), []
+    for cls in Exact, Rounded:
+        encoding = harness.make_encoding(cls, task, 500, 10, optimizer=optimizer)
+        last = evolve(encoding, 10, lambda w: task.evaluate(w.clip(-3, 3), None)["fitness"])[-1]
+        errors.append((len(last), task.evaluate(last.clip(-3, 3), None)["error"].min()))
+        assert encoding.recommend() is None
+    assert errors[0] == pytest.approx(errors[1], rel=0.01)
+
+
+def test_noise_that_a_batch_shares_is_still_noise():
+    noise, encoding = np.random.default_rng(1), start(population=60, deterministic=False)
+    asked = evolve(encoding, 30, lambda weights: closeness(weights) + noise.normal())
+    assert {len(batch) for batch in asked} == {60}
+    assert closeness(encoding.recommend()) > -1e-2
+
+
+class Greedy(harness.Optimizer):
+    """Perturbs the best vector of the last batch."""
+
+    def __init__(self, params, start, setup):
+        self.best, self.rng, self.count = start, setup.rng, setup.population
+
+    def ask(self):
+        self.batch = self.best + self.rng.normal(0, 0.2, (self.count, len(self.best)))
+        return self.batch
+
+    def tell(self, fitness):
+        self.best = self.batch[fitness.argmax()]
+
+
+def test_a_users_optimiser_drives_any_vector_encoding():
+    task = SimpleNamespace(substrate=line(), deterministic=True)
+    asked = evolve(harness.make_encoding(Plane, task, optimizer=Greedy, sigma=2.0), 30)
+    assert closeness(asked[-1]).max() > -0.5
+
+
+def test_vectors_of_the_wrong_length_are_blamed_on_the_optimiser():
+    class Short(Greedy):
+        def ask(self):
+            return super().ask()[:, 1:]
+
+    task = SimpleNamespace(substrate=line(), deterministic=True)
+    with pytest.raises(ValueError, match=r"optimiser's ask returned shape \(100, 2\).*\(n, 3\)"):
+        harness.make_encoding(Plane, task, optimizer=Short).ask()

@@ -59,6 +59,15 @@ def test_direct_reaches_weights_at_the_bounds():
     assert np.concatenate(errors).min() < 1e-3
 
 
+@pytest.mark.parametrize("limit", [3.0, 0.7])
+def test_direct_reflects_genes_at_the_bounds(limit):
+    substrate = harness.Substrate(square(9).blocks, max_weight=limit)
+    genes = np.random.default_rng(0).normal(0, 10, substrate.size).astype(np.float32)
+    reflected = limit - np.abs((genes + limit) % (4 * limit) - 2 * limit)
+    weights = Direct.develop(Direct.Params(), {"format": 1, "vector": genes.tolist()}, substrate)
+    assert np.array_equal(weights, np.where(np.abs(genes) > limit, reflected, genes))
+
+
 def test_direct_keeps_a_small_state_on_a_large_substrate():
     encoding = start(Direct, square(11), population=100)
     encoding.tell(encoding.ask().sum(axis=1))

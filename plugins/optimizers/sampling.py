@@ -1,0 +1,53 @@
+"""What `snes`, `open-es` and `ga` share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pydantic
+
+import harness
+
+
+def first_step(default: float) -> Any:
+    return pydantic.Field(default, ge=1e-6, le=1e6, description="The first step size.")
+
+
+def last_share(default: float) -> Any:
+    meaning = "The last step size as a share of the first. It falls geometrically over the budget."
+    return pydantic.Field(default, ge=1e-6, le=1, description=meaning)
+
+
+def by_rank(fitness: harness.Array, utility: Callable[[harness.Array], harness.Array]) -> Any:
+    """Each row's `utility(rank)`, the best being rank 1. Equals share theirs evenly."""
+    _, group, sizes = np.unique(-fitness, return_inverse=True, return_counts=True)
+    utilities = utility(np.arange(1, len(fitness) + 1))
+    return (np.add.reduceat(utilities, sizes.cumsum() - sizes) / sizes)[group]
+
+
+def spent(evaluations: int, setup: harness.Setup) -> float:
+    """The share of the budget that these make up."""
+    return min(1, evaluations / (setup.population * setup.generations))
+
+
+class Distribution(harness.Optimizer):
+    """Samples around a mean, which is usually better than any sample.
+
+    Without noise the mean is the first row of each batch, so that it can be the champion. Under
+    noise it is recommended instead.
+    """
+
+    def __init__(self, params: Any, start: harness.Array, setup: harness.Setup) -> None:
+        self.params, self.setup = params, setup
+        self.mean = np.array(start, np.float32)
+        self.room = setup.population - setup.deterministic
+        """How many samples fit in a batch."""
+
+    def new_batch(self, samples: int) -> tuple[harness.Array, harness.Array]:
+        """A batch, and its last rows, which are left for the samples."""
+        batch = harness.aligned((self.setup.deterministic + samples, len(self.mean)))
+        batch[:-samples] = self.mean
+        return harness.as_float32(batch), batch[-samples:]
+
+    def recommend(self) -> harness.Array | None:
+        return None if self.setup.deterministic else self.mean.copy()
