@@ -1,14 +1,15 @@
 """Tests a plugin against the contract."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from harness.registry import Plugin
 
-from . import encodings, tasks
+from . import encodings, optimizers, tasks
 from .examples import complete
 from .outcomes import Outcome, carry_out
-from .rehearsal import Rehearsal
+from .trials import Subject
 
 __all__ = ["Outcome", "check_plugin", "complete"]
 
@@ -16,5 +17,8 @@ __all__ = ["Outcome", "check_plugin", "complete"]
 def check_plugin(plugin: Plugin, params: Any) -> Iterator[Outcome]:
     """The outcome of each check in turn."""
     if plugin.kind == "encoding":
-        return carry_out(encodings.CHECKS, Rehearsal(plugin.cls, params), plugin.cls)
+        return carry_out(encodings.CHECKS, Subject(plugin.cls, params), plugin.cls)
+    if plugin.kind == "optimizer":
+        subject = Subject(optimizers.Genes, None, partial(plugin.cls, params))
+        return carry_out(optimizers.CHECKS, subject, plugin.cls)
     return carry_out(tasks.CHECKS, tasks.Bench(plugin.cls, params), plugin.cls)

@@ -1,25 +1,36 @@
 """The checks of an encoding."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
-from itertools import islice
 
 import cloudpickle
 import numpy as np
 
 from harness.api.arrays import Array
-from harness.api.encoding import Encoding
 from harness.engine.scoring import ContractError
 
 from . import genomes
 from .outcomes import Check, case, forbid_globals, judge_time, seeded_globals
-from .rehearsal import Declined, Fitness, Rehearsal, substrates
+from .trials import Declined, Fitness, Subject, substrates
 
 SECONDS_A_GENERATION = 5.0
 
 
-def shapes(subject: Rehearsal) -> str:
+def with_noise_too(check: Callable[[Subject], str | None]) -> Callable[[Subject], str | None]:
+    """A plugin may take other paths when `setup.deterministic` is false."""
+
+    def twice(subject: Subject) -> str | None:
+        remark = check(subject)
+        with case("on a noisy task"):
+            check(replace(subject, noise=0.01))
+        return remark
+
+    return twice
+
+
+def shapes(subject: Subject) -> str:
     declined = [f"skipped {kind}: {reason}" for kind, reason in subject.declined.items()]
     if not subject.kinds:
         raise ContractError("\n".join(["it declines every kind of substrate", *declined]))
@@ -29,7 +40,7 @@ def shapes(subject: Rehearsal) -> str:
     return "\n".join([", ".join(subject.kinds), *declined])
 
 
-def same_seed(subject: Rehearsal) -> str | None:
+def same_seed(subject: Subject) -> str | None:
     first, other, again = (subject.run(seed=seed) for seed in (0, 1, 0))
     if batch := first.parts_from(again):
         raise ContractError(f"two runs with one seed differ from batch {batch} on")
@@ -38,27 +49,24 @@ def same_seed(subject: Rehearsal) -> str | None:
     return "but another seed gives the same run too; if it should not, draw from setup.rng"
 
 
-def global_state(subject: Rehearsal) -> None:
+def global_state(subject: Subject) -> None:
     forbid_globals(lambda: subject.start().play())
 
 
-def resume(subject: Rehearsal) -> None:
-    def restore(encoding: Encoding) -> Encoding:
-        state = cloudpickle.dumps(encoding)
-        # A worker has other runs in between, which disturb whatever is kept outside the object.
-        subject.run(generations=1, seed=1)
-        restored: Encoding = cloudpickle.loads(state)
-        return restored
-
+def resume(subject: Subject) -> None:
     with seeded_globals():
         trial = subject.start()
-        trial.between = restore
-        trial.play()
+        while not trial.evolution.has_ended:
+            state = cloudpickle.dumps(trial.encoding)
+            # A worker has other runs in between, which disturb whatever is kept outside the object.
+            subject.run(generations=1, seed=1)
+            trial.encoding = cloudpickle.loads(state)
+            trial.step()
     if batch := trial.parts_from(subject.run()):
         raise ContractError(f"a run that was pickled differs from batch {batch} on")
 
 
-def tiny_populations(subject: Rehearsal) -> str:
+def tiny_populations(subject: Subject) -> str:
     remarks = []
     for population in (1, 2, 3):
         try:
@@ -69,15 +77,15 @@ def tiny_populations(subject: Rehearsal) -> str:
     return "\n".join(remarks)
 
 
-def survives(cases: Mapping[str, Fitness], subject: Rehearsal) -> None:
-    ends_anyway = subject.run().left > 0
+def survives(cases: Mapping[str, Fitness], subject: Subject) -> None:
+    ends_anyway = subject.run().has_quit
     for description, fitness in cases.items():
         with case(description):
-            if subject.run(fitness=fitness).left > 0 and not ends_anyway:
+            if subject.run(fitness=fitness).has_quit and not ends_anyway:
                 raise ContractError("ask returned an empty batch, which ends the run early")
 
 
-def negative_fitness(subject: Rehearsal) -> None:
+def negative_fitness(subject: Subject) -> None:
     def heeds(offset: float) -> bool:
         rising = subject.run(fitness=lambda closeness: offset + closeness)
         return bool(rising.parts_from(subject.run(fitness=lambda closeness: offset - closeness)))
@@ -99,47 +107,53 @@ def _all(value: float) -> Fitness:
     return lambda closeness: np.full_like(closeness, value)
 
 
-def speed(subject: Rehearsal) -> str:
+_EQUAL = {"with all fitness 0": _all(0), "with all fitness 1": _all(1)}
+_FAILED = {"with some at -inf": _some_failed, "with all at -inf": _all(-np.inf)}
+
+
+def speed(subject: Subject) -> str:
     kind = "deltas" if "deltas" in subject.kinds else subject.kinds[0]
     trial = subject.start(substrates(11)[kind], population=100, generations=100)
-    began, costs = time.perf_counter(), []
-    for weights in islice(trial.batches(), 4):
-        now = time.perf_counter()
-        costs.append((now - began) * 100 / len(weights))
-        if sum(costs[1:]) > SECONDS_A_GENERATION:
+    costs: list[float] = []
+    for _ in range(4):
+        if trial.evolution.has_ended or sum(costs[1:]) > SECONDS_A_GENERATION:
             break
-        began = now
-    # The first batch has no `tell` before it; of the rest, the quickest was least disturbed.
-    work = f"100 networks of {trial.setup.substrate.size:,} connections"
+        began = time.perf_counter()
+        trial.step()
+        if not trial.has_quit:
+            costs.append((time.perf_counter() - began) * 100 / len(trial.asked[-1]))
+    # The first batch may compile kernels; of the rest, the quickest was least disturbed.
+    work = f"100 networks of {trial.task.substrate.size:,} connections"
     return judge_time(min(costs[1:] or costs), SECONDS_A_GENERATION, work)
 
 
 SHAPES, SAME_SEED = "shapes and dtypes", "same seed, same run"
+EXPORTS, LOOKING, PICTURE = "export and develop", "describe and export change nothing", "picture"
 CHECKS = [
     Check(
         SHAPES,
-        shapes,
+        with_noise_too(shapes),
         "return finite floats of shape (n, setup.substrate.size) from ask. Take every size from "
         "the substrate (blocks, n_features, features(block)), and raise "
         "harness.Unsupported(reason) in __init__ only on those that cannot work.",
     ),
     Check(
         SAME_SEED,
-        same_seed,
+        with_noise_too(same_seed),
         "draw all randomness from setup.rng, and keep all state on self: no unseeded "
         "default_rng(), no clock, and no counter or list on the class or the module.",
         SHAPES,
     ),
     Check(
         "no global random state",
-        global_state,
+        with_noise_too(global_state),
         "draw from setup.rng. If a library uses the `random` module, keep "
         "self.random = harness.OwnRandom(setup.rng) and call the library `with self.random:`.",
         SHAPES,
     ),
     Check(
         "resume after pickling",
-        resume,
+        with_noise_too(resume),
         "keep all state on self, the generator setup.rng included, and none on the class or the "
         "module. Leave only caches, locks and open files out in __getstate__. Do not rely on two "
         "arrays sharing memory: pickling parts them.",
@@ -147,52 +161,52 @@ CHECKS = [
     ),
     Check(
         "tiny populations",
-        tiny_populations,
+        with_noise_too(tiny_populations),
         "keep at least one parent, as in max(1, population // 2), and never divide by "
         "population - 1. A batch may be larger than the population.",
         SHAPES,
     ),
     Check(
         "negative fitness",
-        negative_fitness,
+        with_noise_too(negative_fitness),
         "select by rank (argsort, or tournaments) and not in proportion to fitness, and start "
         "the best fitness so far at -inf and not at 0.",
         SAME_SEED,
     ),
     Check(
         "equal fitness",
-        partial(survives, {"with all fitness 0": _all(0), "with all fitness 1": _all(1)}),
+        with_noise_too(partial(survives, _EQUAL)),
         "select by rank, or guard each division by the spread or the sum of fitness. Keep some "
         "parents even when none is better than another.",
         SHAPES,
     ),
     Check(
         "-inf fitness",
-        partial(survives, {"with some at -inf": _some_failed, "with all at -inf": _all(-np.inf)}),
+        with_noise_too(partial(survives, _FAILED)),
         "a failed evaluation has a fitness of -inf, and a whole batch may fail. Select by rank, "
         "or mask with np.isfinite(fitness) before any arithmetic.",
         SHAPES,
     ),
     Check(
-        "export and develop",
-        genomes.exports,
+        EXPORTS,
+        with_noise_too(genomes.exports),
         "describe(index) returns {name: number} and export(index) plain JSON, for a row of the "
         "last batch. develop turns that JSON into that row, and on a larger substrate into its "
         "weights or else raises harness.Unsupported. recommend returns one network.",
         SHAPES,
     ),
     Check(
-        "describe and export change nothing",
-        genomes.looking,
+        LOOKING,
+        with_noise_too(genomes.looking),
         "only read in describe and export: draw no random number there, and change no state.",
         SAME_SEED,
     ),
     Check(
-        "picture",
+        PICTURE,
         genomes.picture,
         "make draw(genome, folder) a classmethod that writes PNG files into the folder from the "
         "exported JSON alone.",
-        "export and develop",
+        EXPORTS,
     ),
     Check(
         "time for a generation",

@@ -8,36 +8,25 @@ from typing import Any
 import numpy as np
 
 from harness.api.arrays import Array
-from harness.api.encoding import Genome
+from harness.api.encoding import Encoding, Genome
 from harness.api.errors import Unsupported
 from harness.api.substrate import Substrate
 from harness.engine.evolution import genome_to_json
 from harness.engine.scoring import ContractError, check_batch
 
-from .outcomes import Skip, case, pictures_from, seeded_globals
-from .rehearsal import Rehearsal, substrates
+from .outcomes import Skip, case, pictures_from
+from .trials import Subject, substrates
 
 # Room for float32 sums whose order depends on the size of the batch.
 _TOLERANCE = 1e-4
 
 
-def exports(subject: Rehearsal) -> str:
+def exports(subject: Subject) -> str:
     remarks = set()
     for kind in subject.kinds:
-        substrate = substrates()[kind]
         with case(f"on the substrate with {kind}"):
-            # Noise, because some encodings recommend a network only then.
-            noise = np.random.default_rng(0).normal
-            trial = subject.start(substrate, lambda near: noise(near, 0.01), generations=4)  # noqa: B023
-            for weights in trial.batches():
-                for index in {0, len(weights) - 1}:
-                    _check_description(trial.encoding.describe(index))
-                    genome = _as_stored(trial.encoding.export(index))
-                    remarks.add(_compare(subject, genome, weights[index], substrate, "ask"))
-            if (recommended := trial.encoding.recommend()) is not None:
-                network = _one_network(recommended, substrate, "recommend")
-                genome = _as_stored(trial.encoding.export_recommended())
-                _compare(subject, genome, network, substrate, "recommend")
+            genome, remark = _last_export(subject, substrates()[kind])
+        remarks.add(remark)
         if genome is not None:
             larger = substrates(4)[kind]
             with case(f"on a larger substrate with {kind}"), suppress(Unsupported):
@@ -47,20 +36,40 @@ def exports(subject: Rehearsal) -> str:
     return ""
 
 
-def looking(subject: Rehearsal) -> None:
-    with seeded_globals():
-        trial = subject.start()
-        for weights in trial.batches():
-            for index in (0, len(weights) - 1):
-                trial.encoding.describe(index)
-                trial.encoding.export(index)
-    if batch := trial.parts_from(subject.run()):
+def _last_export(subject: Subject, substrate: Substrate) -> tuple[Genome | None, str]:
+    """Compares genomes with their networks. Gives one, and why none could be compared, if so."""
+    found: dict[str, Genome | None] = {}
+
+    def look(encoding: Encoding, weights: Array) -> None:
+        for index in {0, len(weights) - 1}:
+            _check_description(encoding.describe(index))
+            genome = _as_stored(encoding.export(index))
+            found[_compare(subject, genome, weights[index], substrate, "ask")] = genome
+
+    encoding = subject.run(substrate, look, generations=4).encoding
+    if (network := recommended(encoding, substrate)) is not None:
+        genome = _as_stored(encoding.export_recommended())
+        _compare(subject, genome, network, substrate, "recommend")
+    return found[min(found)], min(found)
+
+
+def recommended(encoding: Encoding, substrate: Substrate) -> Array | None:
+    network = encoding.recommend()
+    return None if network is None else _one_network(network, substrate, "recommend")
+
+
+def looking(subject: Subject) -> None:
+    def look(encoding: Encoding, weights: Array) -> None:
+        for index in (0, len(weights) - 1):
+            encoding.describe(index)
+            encoding.export(index)
+
+    if batch := subject.run(look=look).parts_from(subject.run()):
         raise ContractError(f"a run in which they are called differs from batch {batch} on")
 
 
-def picture(subject: Rehearsal) -> str:
-    trial = subject.start(generations=4)
-    genome = [_as_stored(trial.encoding.export(0)) for _ in trial.batches()][-1]
+def picture(subject: Subject) -> str:
+    genome, _ = _last_export(subject, subject.usual)
     if genome is None:
         raise Skip("it exports no genome")
     return pictures_from(lambda folder: subject.cls.draw(genome, folder))
@@ -91,7 +100,7 @@ def _one_network(network: Any, substrate: Substrate, source: str) -> Array:
 
 
 def _compare(
-    subject: Rehearsal, genome: Genome | None, expected: Array, substrate: Substrate, source: str
+    subject: Subject, genome: Genome | None, expected: Array, substrate: Substrate, source: str
 ) -> str:
     """Returns why there was nothing to compare, if so."""
     if genome is None:

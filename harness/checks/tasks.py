@@ -17,7 +17,6 @@ from harness.engine.scoring import ContractError, check_metrics
 from .outcomes import Check, Skip, case, forbid_globals, judge_time, pictures_from, seeded_globals
 
 SECONDS_A_GENERATION = 60.0
-_METHODS = ("evaluate", "test")
 Results = dict[str, Array]
 
 
@@ -38,6 +37,11 @@ class Bench:
         return self.cls(self.params, Stream.INSTANCE.rng(0))
 
 
+def _methods(task: Task) -> list[str]:
+    """The methods that score networks. The inherited `preview` is just `test`."""
+    return ["evaluate", "test", *["preview"] * (type(task).preview is not Task.preview)]
+
+
 def _networks(task: Task, count: int, seed: int = 0, dtype: type = np.float32) -> Array:
     """Random networks, from faint ones to those that span the whole range."""
     weights = np.random.default_rng(seed).uniform(-1, 1, (count, task.substrate.size))
@@ -46,7 +50,7 @@ def _networks(task: Task, count: int, seed: int = 0, dtype: type = np.float32) -
 
 
 def _score(task: Task, weights: Array, method: str = "evaluate", seed: int = 0) -> Results:
-    required = [task.score.name] if method == "test" else ["fitness", task.score.name]
+    required = ["fitness", task.score.name] if method == "evaluate" else [task.score.name]
     metrics = getattr(task, method)(weights, Stream.TRIALS.rng(seed))
     results = check_metrics(metrics, len(weights), required, method)
     for name in required:
@@ -56,7 +60,7 @@ def _score(task: Task, weights: Array, method: str = "evaluate", seed: int = 0) 
 
 
 def _results(task: Task) -> Results:
-    batches = {"evaluate": _networks(task, 3), "test": _networks(task, 1)}
+    batches = {name: _networks(task, 3 if name == "evaluate" else 1) for name in _methods(task)}
     return {
         f"{method}'s {name!r}": values
         for method, weights in batches.items()
@@ -79,6 +83,7 @@ def attributes(bench: Bench) -> str:
     for name, kind in (("substrate", Substrate), ("score", Score)):
         if not isinstance(found := getattr(task, name, None), kind):
             raise ContractError(f"{name} is {found!r:.60}; expected a harness.{kind.__name__}")
+    task.substrate.check_scale()
     size = task.substrate.size
     if task.target is not None and np.shape(task.target) != (size,):
         raise ContractError(f"target has shape {np.shape(task.target)}; expected ({size},)")
@@ -89,7 +94,7 @@ def attributes(bench: Bench) -> str:
 
 def leaves_weights(bench: Bench) -> None:
     task = bench.build()
-    for method in _METHODS:
+    for method in _methods(task):
         weights = _networks(task, 1)
         try:
             getattr(task, method)(weights, Stream.TRIALS.rng(0))
@@ -106,10 +111,12 @@ def leaves_weights(bench: Bench) -> None:
 
 
 def shapes(bench: Bench) -> None:
-    task = bench.build()
-    for method, (count, dtype) in product(_METHODS, [(1, np.float32), (3, np.float64)]):
+    task, names = bench.build(), {}
+    for method, (count, dtype) in product(_methods(task), [(1, np.float32), (3, np.float64)]):
         with case(f"on {count} × {task.substrate.size} weights in {dtype.__name__}"):
-            _score(task, _networks(task, count, dtype=dtype), method)
+            names[method] = sorted(_score(task, _networks(task, count, dtype=dtype), method))
+    if names.get("preview", names["test"]) != names["test"]:
+        raise ContractError(f"preview returned {names['preview']}; expected test's {names['test']}")
 
 
 def same_seed(bench: Bench) -> None:
@@ -149,7 +156,7 @@ def deterministic(bench: Bench) -> None:
 
 def plain_networks(bench: Bench) -> None:
     task = bench.build()
-    for level, method in product((0, task.substrate.max_weight), _METHODS):
+    for level, method in product((0, task.substrate.max_weight), _methods(task)):
         with case(f"with every weight at {level:g}"):
             _score(task, read_only(np.full((1, task.substrate.size), level, np.float32)), method)
 

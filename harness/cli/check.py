@@ -8,7 +8,7 @@ from . import options
 def check(
     name: Annotated[
         str,
-        typer.Argument(metavar="NAME", help="An encoding or a task, or NAME:key=value,key=value."),
+        typer.Argument(metavar="NAME", help="A plugin's name, or NAME:key=value,key=value."),
     ],
     plugins: options.Plugins = None,
 ) -> None:

@@ -4,7 +4,9 @@ from typer import Argument
 
 
 def new(
-    kind: Annotated[Literal["encoding", "task"], Argument(help="What the package registers.")],
+    kind: Annotated[
+        Literal["encoding", "optimizer", "task"], Argument(help="What the package registers.")
+    ],
     name: Annotated[str, Argument(metavar="NAME", help="The plugin's name, and its folder's.")],
 ) -> None:
     """Write a plugin package that works into ./NAME."""

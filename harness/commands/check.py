@@ -14,7 +14,7 @@ from .output import make_console
 
 
 def check(subject: str | type, /, *, plugin: Source | None = None, **params: Any) -> None:
-    """Test an encoding or a task, by name or class, as `harness check` does.
+    """Test a plugin, by name or class, as `harness check` does.
 
     `plugin` is a file that registers it. Raises `AssertionError` with advice if a check fails.
     """
@@ -48,7 +48,7 @@ def print_checks(name: str, files: Sequence[Source]) -> bool:
 
 
 def _lines(registry: Registry, name: str, given: Mapping[str, Any]) -> Iterator[str | Outcome]:
-    """A title and the outcomes, for the encoding or the task of this name, or for both."""
+    """A title and the outcomes, for each plugin of this name."""
     plugins = [known[name] for known in registry.plugins.values() if name in known]
     if not plugins:
         fix = suggest(name, (each for known in registry.plugins.values() for each in known))

@@ -11,8 +11,8 @@ import pytest
 from pydantic import Field
 
 import harness
-from harness.checks import check_plugin, complete, encodings, tasks
-from harness.registry import Plugin, Registry
+from harness.checks import check_plugin, complete, encodings, optimizers, tasks
+from harness.registry import Registry
 
 BUILT_IN = [
     name
@@ -31,9 +31,13 @@ def breaks(check, words=""):
     return register
 
 
+def registered(cls):
+    plugins = Registry([{"subject": cls}]).plugins.values()
+    return next(known["subject"] for known in plugins if "subject" in known)
+
+
 def outcomes(cls):
-    kind = "task" if issubclass(cls, harness.Task) else "encoding"
-    found = check_plugin(Plugin(kind, "subject", cls, __name__), cls.Params())
+    found = check_plugin(registered(cls), cls.Params())
     return {outcome.name: outcome for outcome in found}
 
 
@@ -222,6 +226,62 @@ class Dawdles(Climber):
         return super().ask()
 
 
+@breaks("resume after pickling", "on a noisy task")
+class ForgetsUnderNoise(Climber):
+    def __init__(self, params, setup):
+        super().__init__(params, setup)
+        self.memory = int(setup.deterministic)
+
+    def __getstate__(self):
+        return vars(self) | {"best": self.best * self.memory}
+
+
+@breaks("-inf fitness", "NaN")
+class SoftmaxWithoutNoise(Softmax):
+    def __init__(self, params, setup):
+        super().__init__(params, setup)
+        self.rule = Softmax if setup.deterministic else Climber
+
+    def tell(self, fitness):
+        self.rule.tell(self, fitness)
+
+
+class Greedy(harness.Optimizer):
+    def __init__(self, params, start, setup):
+        self.best, self.rng, self.count = start, setup.rng, setup.population
+
+    def ask(self):
+        self.batch = self.best + self.rng.normal(0, 0.2, (self.count, len(self.best)))
+        return self.batch
+
+    def tell(self, fitness):
+        self.best = self.batch[fitness.argmax()]
+
+
+@breaks("shapes and dtypes", "length 1")
+class DropsAnAxis(Greedy):
+    def ask(self):
+        return super().ask()[:, 0] if len(self.best) == 1 else super().ask()
+
+
+@breaks("shapes and dtypes", "recommend returned shape")
+class RecommendsAll(Greedy):
+    def recommend(self):
+        return self.batch
+
+
+@breaks("higher fitness is better")
+class Minimises(Greedy):
+    def tell(self, fitness):
+        super().tell(-fitness)
+
+
+@breaks("resume after pickling", "differs from batch 2")
+class LosesItsPlace(Greedy):
+    def __getstate__(self):
+        return vars(self) | {"best": self.best * 0}
+
+
 class Ones(harness.Task):
     score = harness.Score("error", minimize=True)
 
@@ -258,6 +318,18 @@ class Overwrites(Ones):
 class OneNumber(Ones):
     def error(self, weights, rng):
         return super().error(weights, rng).sum()
+
+
+@breaks("shapes and dtypes", "expected test's")
+class PreviewsLess(Ones):
+    def preview(self, weights, rng):
+        return {"error": self.error(weights, rng)}
+
+
+@breaks("same seed, same results", "preview's")
+class UnseededPreview(Ones):
+    def preview(self, weights, rng):
+        return self.test(weights + np.random.default_rng().random(), rng)
 
 
 @breaks("same seed, same results")
@@ -331,7 +403,7 @@ def test_built_ins_pass(name):
     harness.check(name)
 
 
-@pytest.mark.parametrize("cls", [Climber, Ones])
+@pytest.mark.parametrize("cls", [Climber, Greedy, Ones])
 def test_the_plugins_that_are_broken_below_pass(cls):
     harness.check(cls)
 
@@ -353,6 +425,11 @@ def test_a_broken_plugin_fails_its_check_alone(cls, monkeypatch):
 def test_every_check_has_a_broken_plugin(base, module):
     broken = {check for cls, (check, _) in BROKEN.items() if issubclass(cls, base)}
     assert broken == {check.name for check in module.CHECKS}
+
+
+def test_each_check_that_only_optimisers_get_has_a_broken_one():
+    own = {check.name for check in optimizers.CHECKS} - {check.name for check in encodings.CHECKS}
+    assert own <= {check for cls, (check, _) in BROKEN.items() if issubclass(cls, Greedy)}
 
 
 def test_a_declined_substrate_is_skipped_with_its_reason():
@@ -386,7 +463,7 @@ def test_required_parameters_get_values_that_fit():
             pair: tuple[int, int]
             given: int
 
-    values = complete(Plugin("encoding", "needy", Needy, __name__), {"given": 3})
+    values = complete(registered(Needy), {"given": 3})
     assert values == {
         **{"shown": 7, "count": 11, "share": pytest.approx(0.15), "mode": "a"},
         **{"flag": True, "pair": (1, 2), "given": 3},

@@ -12,11 +12,11 @@ from harness.registry import Registry
 
 
 def test_new_packages_pass_their_own_tests(command):
-    for kind, name in (("encoding", "my-idea"), ("task", "mirror")):
+    for kind, name in (("encoding", "my-idea"), ("optimizer", "my-search"), ("task", "mirror")):
         assert command("new", kind, name)[0] == 0
-    words = [sys.executable, "-m", "pytest", "-q", "my-idea", "mirror"]
+    words = [sys.executable, "-m", "pytest", "-q", "my-idea", "my-search", "mirror"]
     done = subprocess.run(words, capture_output=True, text=True)
-    assert "4 passed" in done.stdout, done.stdout
+    assert "6 passed" in done.stdout, done.stdout
 
 
 def test_a_new_task_installs_and_runs_by_the_printed_command(command, install, empty_database):
@@ -33,7 +33,7 @@ def test_a_new_task_installs_and_runs_by_the_printed_command(command, install, e
     assert "cannot draw" not in output
 
 
-@pytest.mark.parametrize("kind", ["encoding", "task"])
+@pytest.mark.parametrize("kind", ["encoding", "optimizer", "task"])
 @pytest.mark.parametrize("name", ["my_idea", "MyIdea", "2d", "class", "random", "none", "Params"])
 def test_awkward_names_work(command, kind, name):
     assert command("new", kind, name)[0] == 0
