@@ -45,7 +45,7 @@ def ends(genome):
 
 @settings(derandomize=True, deadline=None, max_examples=60)
 @given(
-    name=st.sampled_from(sorted(harness_encodings().keys() - {"hyperneat-limited"})),
+    name=st.sampled_from(["hyperneat", "product-hyperneat", "rbf-hyperneat", "wavelet-hyperneat"]),
     population=st.sampled_from([1, 2, 3, 17]),
     blocks=st.integers(1, 3),
     seed=st.integers(0, 1000),

@@ -1,8 +1,10 @@
-"""HyperNEAT (Stanley, D'Ambrosio and Gauci, 2009), and variants with other kinds of node."""
+"""HyperNEAT (Stanley, D'Ambrosio and Gauci, 2009), and its variants."""
 
 import harness
 
 from .encoding import HyperNEAT, LimitedHyperNEAT, ProductHyperNEAT, RbfHyperNEAT, WaveletHyperNEAT
+from .evolvable_substrate import EsHyperNEAT
+from .leo import LeoHyperNEAT
 
 
 @harness.hookimpl
@@ -13,4 +15,6 @@ def harness_encodings() -> dict[str, type[harness.Encoding]]:
         "rbf-hyperneat": RbfHyperNEAT,
         "wavelet-hyperneat": WaveletHyperNEAT,
         "product-hyperneat": ProductHyperNEAT,
+        "hyperneat-leo": LeoHyperNEAT,
+        "es-hyperneat": EsHyperNEAT,
     }

@@ -56,6 +56,12 @@ class HyperNEAT(harness.Encoding):
             develop_block(cppns, range(block, block + 1), substrate, block, scratch, weights)
         return weights
 
+    def _develop_one(self, index: int) -> Array:
+        genomes = Genomes.of(*(genes[None] for genes in genes_of(self.cppns.genomes, index)))
+        cppn = self.cppns._replace(genomes=genomes)
+        weights: Array = self._develop_all(self._params, cppn, self._substrate, Scratch())[0]
+        return weights
+
     def ask(self) -> Array:
         if not len(self.species):  # not in __init__, which should compile nothing
             self.species.assign(self.cppns.genomes)

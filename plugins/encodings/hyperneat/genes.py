@@ -19,7 +19,8 @@ from .activations import BUILT_IN
 SPECIAL_KINDS = ("rbf", "wavelet", "product")
 RBF, WAVELET, PRODUCT = range(len(SPECIAL_KINDS))
 FIRST_ACTIVATION = len(SPECIAL_KINDS)
-FIRST_OWN_ACTIVATION = FIRST_ACTIVATION + len(BUILT_IN)
+BUILT_IN_KINDS = (*SPECIAL_KINDS, *BUILT_IN)
+FIRST_OWN_ACTIVATION = len(BUILT_IN_KINDS)
 
 # `across` belongs to a wavelet's second axis, and `width` to basis (radial and wavelet) nodes.
 NODE = np.dtype([("id", "i4"), ("kind", "i4"), ("bias", "f4"), ("across", "f4"), ("width", "f4")])
@@ -76,7 +77,7 @@ class Cppns(NamedTuple):
 
 def list_kinds(used: Iterable[str]) -> tuple[str, ...]:
     """Every built-in kind of node, and then the user's own among these."""
-    return tuple(dict.fromkeys([*SPECIAL_KINDS, *BUILT_IN, *used]))
+    return tuple(dict.fromkeys([*BUILT_IN_KINDS, *used]))
 
 
 def genes_of(genomes: Genomes, index: int) -> tuple[Array, Array]:
