@@ -87,6 +87,9 @@ def explain(finding: Finding, experiment: Experiment) -> str:
         if failed := sum(getattr(each, field) for each in finding.comparisons):
             sentences.append(f"It counts {count(failed, 'failed run')} of {label} as lost.")
             counted += failed
+    if unreached := sum(each.unreached for each in finding.comparisons):
+        runs = count(unreached, "run")
+        sentences.append(f"The means are lower bounds, since {runs} never reached the level.")
     lacking = len(experiment.seeds) * len(finding.comparisons) - counted
     if weakest and lacking:
         sentences.append(f"It lacks {count(lacking, 'pair')} of results.")

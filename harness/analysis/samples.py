@@ -10,7 +10,7 @@ import pandas as pd
 
 from harness.api.arrays import Array
 from harness.store.results import RUN_COLUMNS, Results
-from harness.suite.claims import is_number
+from harness.suite.claims import TO_LEVEL, is_number
 from harness.suite.plan import Experiment
 
 _LINE = "reference/"
@@ -84,11 +84,15 @@ class Samples:
         methods = np.isfinite(self.scores).any(axis=2).sum(axis=0)
         return [int(point) for point in np.flatnonzero(methods == max(methods.max(), 1))]
 
+    def middle_point(self) -> int:
+        """The point that stands for a sweep where there is room for only one."""
+        fullest = self.fullest_points() or [0]
+        return fullest[len(fullest) // 2]
+
     def featured(self) -> Iterator[FeaturedRun]:
         """Each method's best and median run, at the middle of the sweep."""
-        fullest = self.fullest_points()
-        for index, method in enumerate(self.methods if fullest else ()):
-            point = fullest[len(fullest) // 2]
+        point = self.middle_point()
+        for index, method in enumerate(self.methods):
             costs = self.costs[index, point]
             order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
             places = {len(order) // 2: "median", 0: "best"} if len(order) else {}
@@ -122,8 +126,9 @@ def _line_up(experiment: Experiment, runs: pd.DataFrame) -> Samples:
     status = grid["status"].to_numpy(object, na_value="").reshape(shape)
 
     always = ["score", "evaluations", "cpu_seconds", "invalid"]
+    always += TO_LEVEL if "reached_level" in grid and grid["reached_level"].notna().any() else ()
     metrics = {}
-    for name in always + [column for column in grid if column not in RUN_COLUMNS]:
+    for name in dict.fromkeys(always + [column for column in grid if column not in RUN_COLUMNS]):
         values = grid[name].to_numpy(float, na_value=np.nan).reshape(shape)
         known = np.isfinite(values) & (status == "finished")
         if name in always or known.any():

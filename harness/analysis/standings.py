@@ -7,7 +7,7 @@ import numpy as np
 from harness.api.arrays import Array
 
 from .samples import Samples
-from .stats import ALPHA, LEAST_SEEDS, band, charge_failures, scale_of, tails
+from .stats import ALPHA, LEAST_SEEDS, band, charge_failures, holm, scale_of, tails
 
 BEST, CLOSE, BEHIND = "best", "not shown worse", "worse"
 
@@ -26,10 +26,11 @@ def standings(samples: Samples, point: int) -> list[Standing]:
     if not np.isfinite(costs).any():
         return found
     place = places(costs, failed)
-    for own, method in enumerate(entrants):
-        p = _p_of_lead(_gains(costs, failed, int(place.argmin()), own)) * max(len(place) - 1, 1)
-        standing = BEST if place[own] == 1 else BEHIND if p <= ALPHA else CLOSE
-        found[method] = Standing(place[own], standing)
+    leader = int(place.argmin())
+    leads = (_gains(costs, failed, leader, own) for own in range(len(place)) if own != leader)
+    p_values = np.insert(holm([_p_of_lead(gains) for gains in leads]), leader, 1.0)
+    for method, own, p in zip(entrants, place, p_values, strict=True):
+        found[method] = Standing(own, BEST if own == 1 else BEHIND if p <= ALPHA else CLOSE)
     return found
 
 
@@ -53,4 +54,4 @@ def _gains(costs: Array, failed: Array, own: int, other: int) -> Array:
 
 
 def _p_of_lead(gains: Array) -> float:
-    return 2 * tails(gains).positive if len(gains) >= LEAST_SEEDS else np.inf
+    return 2 * tails(gains).positive if len(gains) >= LEAST_SEEDS else 1.0

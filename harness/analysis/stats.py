@@ -20,6 +20,13 @@ class Band(NamedTuple):
     low: Array
     high: Array
 
+    def within(self, seen: Array) -> "Band":
+        """Cut off beyond the values that have been seen, so that it shows nothing impossible."""
+        known = seen[np.isfinite(seen)]
+        if not len(known):
+            return self
+        return Band(*(np.clip(part, known.min(), known.max()) for part in self))
+
 
 class Tails(NamedTuple):
     """One-sided p-values: each is small if the mean lies on its side of zero."""
@@ -41,13 +48,6 @@ def band(values: Array) -> Band:
         counts, index = np.unique(count, return_inverse=True)  # the quantile is the slow part
         half = stdtrit(counts - 1, 1 - ALPHA / 2)[index] * np.sqrt(variance / count)
         return Band(mean * scale, (mean - half) * scale, (mean + half) * scale)
-
-
-def bounded_band(values: Array) -> Band:
-    """As `band`, but within the values' own range, so that it shows nothing impossible."""
-    known = np.where(np.isfinite(values), values, np.nan)
-    least, most = (extreme.reduce(known, initial=np.nan) for extreme in (np.fmin, np.fmax))
-    return Band(*(np.clip(part, least, most) for part in band(values)))
 
 
 def scale_of(values: Array) -> Array:

@@ -1,15 +1,20 @@
 """All the tables of one suite's results."""
 
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
 import pandas as pd
 
 from harness.store.results import RUN_COLUMNS, Results
 
+from .curves import curves_table, level_table
 from .diagnostics import diagnostics_table
 from .evidence import claim_tables
 from .labels import swept_table
 from .ranking import ranking_table
 from .samples import gather
-from .summary import summary_table, transfer_table
+from .summary import chances_table, summary_table, transfer_table
 
 _CELL = ["experiment", "method", "point"]
 
@@ -18,6 +23,8 @@ class Study:
     """A suite's results as pandas tables. docs/report.md describes their columns."""
 
     def __init__(self, results: Results) -> None:
+        results = replace(results, runs=results.runs.join(level_table(results)))
+        self._results = results
         self.manifest = results.manifest
         self.samples = gather(results)
         swept = pd.concat(swept_table(each) for each in self.manifest.experiments)
@@ -28,5 +35,14 @@ class Study:
         self.diagnostics = diagnostics_table(self.samples)
         self.ranking = ranking_table(self.samples)
         self.transfer = transfer_table(self.samples)
+        self.chances = chances_table(self.samples)
         self.failed = int((self.runs["status"] == "failed").sum())
         self.pending = sum(each.status.size for each in self.samples) - len(self.runs)
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        """A row for each run and generation. It is large, so it is read when first asked for."""
+        return curves_table(self._results)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_results"}

@@ -1,5 +1,8 @@
 """The tables with a row for each method and point."""
 
+from itertools import permutations
+from typing import Final
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +12,7 @@ from .samples import Samples
 from .standings import standings
 from .stats import Band, band
 
+_SIDES: Final = ("left", "right")
 _TRANSFER_COLUMNS = ["experiment", "method", "point", "metric", "seeds", "mean", "low", "high"]
 
 
@@ -24,8 +28,10 @@ def summary_table(experiments: list[Samples]) -> pd.DataFrame:
 
 def _summarize(samples: Samples) -> pd.DataFrame:
     experiment = samples.experiment
+    halves = pd.DataFrame(samples.scores.reshape(-1, len(experiment.seeds)) / 2)  # no overflow
     table = _estimates(samples, "score").assign(
         metric=experiment.score.name,
+        median=2 * halves.median(axis=1),
         missing=np.isnan(samples.scores).sum(axis=2).ravel(),
         failed=samples.failed.sum(axis=2).ravel(),
         population=experiment.population,
@@ -51,6 +57,21 @@ def transfer_table(experiments: list[Samples]) -> pd.DataFrame:
     return (
         pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_TRANSFER_COLUMNS)
     )
+
+
+def chances_table(experiments: list[Samples]) -> pd.DataFrame:
+    """The chance that a run of one method beats a run of another. A tie counts half."""
+    rows = []
+    for samples in experiments:
+        costs = np.where(samples.failed, np.inf, samples.costs)
+        for point, label in enumerate(samples.points):
+            runs = zip(samples.methods, np.sort(costs[:, point]), strict=True)
+            ended = {name: own[~np.isnan(own)] for name, own in runs if not np.isnan(own).all()}
+            for own, other in permutations(ended, 2):
+                better = sum(ended[own].searchsorted(ended[other], side) for side in _SIDES)
+                chance = np.mean(better) / (2 * len(ended[own]))
+                rows.append((samples.experiment.name, label, own, other, chance))
+    return pd.DataFrame(rows, columns=["experiment", "point", "method", "than", "chance"])
 
 
 def _estimates(samples: Samples, metric: str) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 
 from harness.api.arrays import Array
 from harness.api.errors import suggest
-from harness.suite.claims import Claim, split_margin
+from harness.suite.claims import TO_LEVEL, Claim, split_margin
 from harness.suite.plan import Experiment
 
 from .samples import Samples
@@ -46,6 +46,8 @@ class Comparison(NamedTuple):
     failed: int
     """Further seeds, on which `method` alone failed."""
     than_failed: int
+    unreached: int
+    """Pairs in which one side never reached the level, and stands at what its run spent."""
 
 
 class _Side(NamedTuple):
@@ -53,6 +55,8 @@ class _Side(NamedTuple):
 
     values: Array
     failed: Array
+    at_least: Array
+    """Where the value is only a lower bound: the run ended before it reached the level."""
 
 
 class Finding(NamedTuple):
@@ -111,9 +115,17 @@ def _examine(claim: Claim, samples: Samples) -> Finding:
 
 
 def _sides(claim: Claim, samples: Samples, metric: str, point: int) -> tuple[_Side, _Side]:
+    none = np.zeros(len(samples.experiment.seeds), dtype=bool)
+
     def side(label: str) -> _Side:
         cell = samples.methods.index(label), point
-        return _Side(samples.metrics[metric][cell], samples.failed[cell])
+        values, short = samples.metrics[metric][cell], none
+        if metric in TO_LEVEL:
+            short = samples.metrics["reached_level"][cell] == 0
+            values = np.where(
+                short, samples.metrics[metric.removesuffix("_to_level")][cell], values
+            )
+        return _Side(values, samples.failed[cell], short)
 
     own = side(claim.method)
     if not isinstance(claim.than, str):
@@ -122,7 +134,7 @@ def _sides(claim: Claim, samples: Samples, metric: str, point: int) -> tuple[_Si
         return own, side(claim.than)
     else:
         level = samples.lines[claim.than][samples.methods.index(claim.method), point]
-    return own, _Side(level, np.zeros_like(own.failed))
+    return own, _Side(level, none, none)
 
 
 def _obstacle(claim: Claim, experiment: Experiment, comparisons: list[Comparison]) -> str:
@@ -152,7 +164,7 @@ def _compare(
     claim: Claim, experiment: Experiment, point: str, own: _Side, other: _Side
 ) -> Comparison:
     own_known, other_known = np.isfinite(own.values), np.isfinite(other.values)
-    paired = own_known & other_known
+    paired = own_known & other_known & ~(own.at_least & other.at_least)
     failed, than_failed = own.failed & other_known, other.failed & own_known
     scale = float(scale_of(np.concatenate([own.values[paired], other.values[paired]])))
     a, b = (np.where(paired, side.values, np.nan) / scale for side in (own, other))
@@ -161,12 +173,15 @@ def _compare(
     minimizes = claim.minimizes(experiment.score)
     tests, slacks = [], []
     for gains, rises, strict in _gains(claim, minimizes, a, *_bounds(claim, b, scale)):
-        if minimizes is None:  # neither way is bad, so a failure counts against both verdicts
-            out, none = failed | than_failed, np.zeros_like(failed)
-            least, most = charge_failures(gains, out, none), charge_failures(gains, none, out)
-        else:
-            lost, won = (than_failed, failed) if rises == minimizes else (failed, than_failed)
-            least = most = charge_failures(gains, lost, won)
+        higher, lower = (own, other) if rises else (other, own)
+        # What is not known counts against both verdicts.
+        may_gain, may_lose = higher.at_least & paired, lower.at_least & paired
+        lost, won = (than_failed, failed) if rises == minimizes else (failed, than_failed)
+        if minimizes is None:
+            may_gain = may_lose = lost | won
+            lost = won = np.zeros_like(paired)
+        least = charge_failures(gains, lost | may_lose, won)
+        most = charge_failures(gains, lost, won | may_gain)
         slacks.append(float(band(least).mean))
         if len(least) >= _least_seeds(claim):
             tests.append(Tails(tails(least, not strict).positive, tails(most, not strict).negative))
@@ -183,6 +198,7 @@ def _compare(
         slack=min(slacks) * float(unit),
         failed=int(failed.sum()),
         than_failed=int(than_failed.sum()),
+        unreached=int((paired & (own.at_least | other.at_least)).sum()),
     )
 
 

@@ -2,10 +2,11 @@
 
 import math
 import unicodedata
+from collections.abc import Iterable
 
 from harness.suite.plan import Experiment
 
-_BREAKS_LAYOUT = ("Cc", "Zl", "Zp")
+_BREAKS_LAYOUT = ("Cc", "Cs", "Zl", "Zp")
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -29,6 +30,14 @@ def plus_minus(mean: float, high: float) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
+
+
+def listing(names: Iterable[str], most: int = 4) -> str:
+    """Such as "a, b and c", with each name once."""
+    told = list(dict.fromkeys(names))
+    if len(told) > most:
+        told[most - 1 :] = [f"{len(told) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(told[:-1]), *told[-1:]]))
 
 
 def one_line(text: str, limit: int = 1000) -> str:

@@ -1,7 +1,7 @@
 """Presents an analysis: as figures, a page, LaTeX, and in the terminal."""
 
-from .champions import draw_weights
-from .figures.canvas import method_looks
+from .figures.looks import method_looks
+from .figures.weights import draw_weights
 from .terminal import print_report
 from .writing import Report, write_report
 

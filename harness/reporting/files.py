@@ -1,15 +1,19 @@
-"""Files in which users' text stays text."""
+"""A report's files: users' text stays text, and each is written whole or not at all."""
 
 import hashlib
 import re
+import tempfile
 import unicodedata
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_WRITTEN = ".report-files"
+from harness.api.errors import Stopped
+
+_FORMULA = r"\s*[=+\-@]|[\t\r]"
+_READ_AS_MISSING = r"(NA|N/A|n/a|NaN|nan|NULL|null|None|<NA>|#NA|#N/A( N/A)?|1\.#(IND|QNAN))\Z"
+_MISREAD = re.compile(f"{_FORMULA}|{_READ_AS_MISSING}")
+RECORD = ".report-files"
 
 
 def file_stem(label: str) -> str:
@@ -21,27 +25,51 @@ def file_stem(label: str) -> str:
     return f"{stem}-{hashlib.sha256(label.encode()).hexdigest()[:8]}".lstrip("-")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
+def to_csv(table: pd.DataFrame) -> bytes:
     text_columns = table.select_dtypes(exclude="number")
     safe = table.assign(**{str(name): table[name].map(_cell) for name in text_columns})
     text = safe.to_csv(index=False, lineterminator="\r\n")
     # A spreadsheet needs the byte-order mark to read accents; the csv module trips over it.
-    path.write_text(text, encoding="ascii" if text.isascii() else "utf-8-sig", newline="")
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace")
 
 
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    return f"'{value}" if isinstance(value, str) and _MISREAD.match(value) else value
 
 
-def remove_stale(folder: Path, written: Iterable[Path]) -> None:
-    """Delete what the last report in this folder wrote and this one did not."""
-    record = folder / _WRITTEN
-    before = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
-    now = {path.relative_to(folder).as_posix() for path in written}
-    for path in (*folder.glob("*"), *folder.glob("figures/*")):
-        name = path.relative_to(folder).as_posix()
-        if name in before and name not in now:
-            path.unlink()
-    record.write_text("\n".join(sorted(now)), encoding="utf-8")
+def replace_report(folder: Path, files: dict[str, bytes], keep_in: Path | None) -> None:
+    """Put these files in the place of the last report's, which go to `keep_in` if it is given.
+
+    Nothing moves until all are on the disk, so a full one leaves the last report as it was.
+    """
+    files = files | {RECORD: "\n".join(sorted(files)).encode()}
+    try:
+        (folder / "figures").mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as draft:
+            for number, content in enumerate(files.values()):
+                Path(draft, str(number)).write_bytes(content)
+            if keep_in:
+                (keep_in / "figures").mkdir(parents=True)
+            for name in _last_report(folder):
+                if keep_in:
+                    (folder / name).replace(keep_in / name)
+                elif name not in files:
+                    (folder / name).unlink()
+            for number, name in enumerate(files):
+                Path(draft, str(number)).replace(folder / name)
+    except OSError as error:
+        raise Stopped(
+            f"cannot write the report to {folder}: {error.strerror or error}. The runs are in "
+            "the store; make room in that folder, or give another --out"
+        ) from None
+
+
+def _last_report(folder: Path) -> list[str]:
+    if not (folder / RECORD).exists():
+        return []
+    listed = (folder / RECORD).read_text(encoding="utf-8", errors="replace").splitlines()
+    paths = *folder.glob("*"), *folder.glob("figures/*")
+    present = {path.relative_to(folder).as_posix() for path in paths if path.is_file()}
+    return sorted(present & {*listed, "report.html", "tables.tex", RECORD})

@@ -1,143 +1,137 @@
 """The report's tables as plain text, for the terminal, the page and LaTeX alike."""
 
 import math
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
+from rich.cells import cell_len
 
+from harness.analysis.stats import LEAST_SEEDS
 from harness.analysis.study import Study
-from harness.analysis.wording import count, interval, number, plus_minus
+from harness.analysis.wording import budget, count, interval, number, plus_minus, score_name
 from harness.suite.plan import Experiment
 
-_MOST_FAILURES = 20
+from .files import file_stem
+
+REFERENCE = "reference"
 _EXTRAS = {"genome/parameters": "genome", "cpu_seconds": "CPU s"}
+_GAP = 2
+
+_Row = dict[Any, Any]
+_Cells = dict[tuple[str, str], tuple[str, str]]
+"""For a row's and a column's name, the text and its mark."""
 
 
 class Table(NamedTuple):
     """The first column names the rows; the others are figures."""
 
+    name: str
+    """For files and LaTeX's label."""
+    title: str
+    caption: str
+    data: pd.DataFrame
+    """The figures behind it, in full."""
     header: list[str]
     rows: list[list[str]]
-    caption: str
+    marks: Mapping[tuple[int, int], str] = {}
+    """For a row and a column, a standing or `REFERENCE`."""
+
+    def parts(self, width: int, length: Callable[[str], int] = cell_len) -> Iterator[list[int]]:
+        """The columns in groups that fit a line of so many letters, each with the first."""
+        widths = [
+            max(map(length, [*name.split("\n"), *cells])) + _GAP
+            for name, *cells in zip(self.header, *self.rows, strict=True)
+        ]
+        widths[0] = min(widths[0], 3 * width // 4)
+        part = [0]
+        for column in range(1, len(widths)):
+            if len(part) > 1 and sum(widths[each] for each in [*part, column]) > width + _GAP:
+                yield part
+                part = [0]
+            part.append(column)
+        yield part
 
 
-def records(table: pd.DataFrame, **equal: str) -> list[dict[Any, Any]]:
+def records(table: pd.DataFrame, **equal: str) -> list[_Row]:
     """The rows whose columns have the given values."""
-    for column, value in equal.items():
-        table = table[table[column] == value]
-    return table.to_dict("records")
+    return _where(table, **equal).to_dict("records")
 
 
-def status(report: Study) -> str:
-    finished = len(report.runs) - report.failed
-    if not report.failed and not report.pending:
-        return f"{count(finished, 'run')} finished."
-    planned = count(len(report.runs) + report.pending, "run")
-    parts = [f"{finished:,} of {planned} finished" if finished else f"none of {planned} finished"]
-    parts += [f"{report.failed:,} failed"] if report.failed else []
-    parts += [f"{report.pending:,} not yet run"] if report.pending else []
-    return f"Partial results: {', '.join(parts)}."
+def overview_table(study: Study) -> Table:
+    """Every method on every problem."""
+    experiments = {each.name: each for each in study.manifest.experiments}
+    cells: _Cells = {}
+    for row in records(study.summary):
+        experiment = experiments[row["experiment"]]
+        score = f"{row['metric']} {'↓' if experiment.score.minimize else '↑'}"
+        problem = "\n".join(filter(None, [experiment.name, row["point"], score]))
+        cells[row["method"], problem] = number(row["mean"]) + _gaps(row), _mark(row, experiment)
+    marks = {mark for _, mark in cells.values()}
+    caption = "Mean tested scores; ↓ means that lower is better. Bold is the best, and underlined"
+    caption += " is not shown to be worse."
+    if min(len(each.seeds) for each in experiments.values()) < LEAST_SEEDS:
+        caption += f" With under {LEAST_SEEDS} seeds, no method can be shown to be worse."
+    if REFERENCE in marks:
+        caption += " Italic is a reference method, which sees the target and does not compete."
+    columns = [
+        "experiment",
+        "point",
+        "method",
+        "metric",
+        "mean",
+        "low",
+        "high",
+        "seeds",
+        "standing",
+    ]
+    about = f"{file_stem(study.manifest.suite)}-overview", f"{study.manifest.title}.", caption
+    return _matrix(*about, study.summary[columns], cells, _best_first(study.summary))
 
 
-def experiment_tables(report: Study, experiment: Experiment) -> list[Table]:
-    rows = records(report.summary, experiment=experiment.name)
-    scores = _sweep_table if len(experiment.points) > 1 else _method_table
-    transfers = records(report.transfer, experiment=experiment.name)
-    tables = [scores(experiment, rows)]
-    if transfers:
-        tables.append(_transfer_table(experiment, transfers))
+def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
+    """Its scores; then its grid of optimisers, its level and its transfers, where it has them."""
+    data = _where(study.summary, experiment=experiment.name)
+    rows, order = records(data), _best_first(data)
+    tables = [_score_table(experiment, data, order)]
+    if "optimizer" in data and (crossed := data[data["optimizer"].notna()]).size:
+        cells = {
+            (f"{row['encoding']} {row['point']}".strip(), row["optimizer"]): _score(row, experiment)
+            for row in records(crossed)
+        }
+        caption = f"Each encoding under each optimiser: {_estimate_caption(experiment)}."
+        grid = _matrix(*_about(experiment, "optimizers"), caption, crossed, cells)
+        tables.append(grid._replace(header=["encoding", *grid.header[1:]]))
+    if "reached_level" in data and data["reached_level"].notna().any():
+        cells = {(row["method"], row["point"] or "reached"): (_reached(row), "") for row in rows}
+        level = number(getattr(experiment, "level", 0))
+        caption = f"The runs that reached {level}, and the mean evaluations that those took."
+        tables.append(_matrix(*_about(experiment, "level"), caption, data, cells, order))
+    if len(transfers := _where(study.transfer, experiment=experiment.name)):
+        tables.append(_transfer_table(experiment, transfers, rows, order))
     return tables
 
 
-def _method_table(experiment: Experiment, rows: list[dict[str, Any]]) -> Table:
-    extras = [name for name in _EXTRAS if any(math.isfinite(r.get(name, math.nan)) for r in rows)]
+def chance_table(study: Study, experiment: Experiment) -> Table:
+    data = _where(study.chances, experiment=experiment.name)
+    order = _best_first(_where(study.summary, experiment=experiment.name))
+    means = data.groupby(["method", "than"])["chance"].mean().to_dict()
     body = [
-        [
-            row["method"],
-            number(row["mean"]),
-            interval(row["low"], row["high"]),
-            f"{row['seeds']} (lacks {row['missing']})" if row["missing"] else str(row["seeds"]),
-            *(number(row[name]) for name in extras),
-        ]
-        for row in rows
+        [own, *(f"{means[own, other]:.0%}" if (own, other) in means else "" for other in order)]
+        for own in order
     ]
-    header = ["method", experiment.score.name, "95% interval", "seeds"]
-    place = f" at {rows[0]['point']}" if rows[0]["point"] else ""
-    caption = f"Means of the final answers, as tested{place}."
-    if len(experiment.seeds) == 1:
-        caption += " One seed gives no interval."
-    return Table(header + [_EXTRAS[name] for name in extras], body, caption)
+    caption = "The chance that a run of the row's method beats a run of the column's"
+    caption += ", averaged over the points." if len(experiment.points) > 1 else "."
+    return Table(*_about(experiment, "chances"), caption, data, ["method", *order], body)
 
 
-def _sweep_table(experiment: Experiment, rows: list[dict[str, Any]]) -> Table:
-    cells = {(row["method"], row["point"]): _estimate(row, experiment) for row in rows}
-    methods = [method.label for method in experiment.methods]
-    points = [point.label for point in experiment.points]
-    caption = f"Tested {experiment.score.name}: {_estimate_caption(experiment)}."
-    if len(methods) > len(points):
-        body = [[method, *(cells[method, point] for point in points)] for method in methods]
-        return Table(["method", *points], body, caption)
-    body = [[point, *(cells[method, point] for method in methods)] for point in points]
-    return Table(["point", *methods], body, caption)
+def ranking_tables(study: Study) -> dict[str, Table]:
+    families = study.ranking.groupby("family", sort=False)
+    return {str(family): _ranking_table(str(family), data) for family, data in families}
 
 
-def _transfer_table(experiment: Experiment, rows: list[dict[str, Any]]) -> Table:
-    lines: dict[str, list[str]] = {}
-    for row in rows:
-        name = f"{row['method']} {row['point']}".strip()
-        lines.setdefault(name, [name]).append(_estimate(row, experiment))
-    metrics = dict.fromkeys(row["metric"] for row in rows)
-    header = ["=".join(metric.split("/")[1].rsplit("_", 1)) for metric in metrics]
-    caption = f"Transfer, with no further evolution: {_estimate_caption(experiment)}."
-    return Table(["method", *header], list(lines.values()), caption)
-
-
-def _estimate(row: dict[str, Any], experiment: Experiment) -> str:
-    lacking = len(experiment.seeds) - row["seeds"]
-    text = plus_minus(row["mean"], row["high"])
-    return f"{text} (lacks {lacking})" if lacking else text
-
-
-def _estimate_caption(experiment: Experiment) -> str:
-    if len(experiment.seeds) == 1:
-        return "one seed, which gives no interval"
-    return f"the mean of {len(experiment.seeds)} seeds ± its 95% interval"
-
-
-def ranking_tables(report: Study) -> dict[str, Table]:
-    families = dict.fromkeys(report.ranking["family"])
-    return {family: _ranking_table(records(report.ranking, family=family)) for family in families}
-
-
-def _ranking_table(rows: list[dict[str, Any]]) -> Table:
-    ranked = [row for row in rows if not pd.isna(row["place"])]
-    body = [
-        [
-            f"{row['place']}. {row['method']}",
-            "–".join(dict.fromkeys([str(row["best_place"]), str(row["worst_place"])])),
-            f"{row['mean_rank']:.1f}"
-            + ("" if math.isnan(row["low"]) else f" ({row['low']:.1f}–{row['high']:.1f})"),
-            str(row["wins"]),
-            number(row["parameters"]),
-            number(row["cpu_seconds"]),
-        ]
-        for row in ranked
-    ]
-    caption = "No seed has been run by every method."
-    if ranked:
-        caption = (
-            f"Ranks over {count(ranked[0]['problems'], 'problem')} and "
-            f"{count(ranked[0]['seeds'], 'seed')}, with 95% intervals. Places: those that the "
-            "data leave open. Wins: problems with the best mean."
-        )
-    if others := [row["method"] for row in rows if row["note"]]:
-        caption += f" Not ranked, for lack of runs: {', '.join(others)}."
-    return Table(["method", "places", "mean rank", "wins", *_EXTRAS.values()], body, caption)
-
-
-def evidence_table(report: Study, claim: int) -> Table:
+def evidence_table(study: Study, claim: int) -> Table:
+    data = study.evidence[study.evidence.index == claim]
     body = [
         [
             row["point"],
@@ -145,40 +139,144 @@ def evidence_table(report: Study, claim: int) -> Table:
             interval(row["low"], row["high"]),
             *(number(row[name]) for name in ("effect_size", "p_true", "p_false")),
         ]
-        for row in records(report.evidence[report.evidence.index == claim])
+        for row in records(data)
     ]
     header = ["point", "seeds", "mean", "against", "difference", "95% interval", "d"]
+    about = f"claim-{claim + 1}", f"{study.claims['claim'][claim]}."
     caption = "These p-values are one-sided and uncorrected."
-    return Table([*header, "p (holds)", "p (fails)"], body, caption)
+    return Table(*about, caption, data, [*header, "p (holds)", "p (fails)"], body)
 
 
-def diagnostic_results(report: Study, experiment: Experiment) -> list[tuple[str, str]]:
-    """Each diagnostic's subject and result. Methods and adjacent points that agree are joined."""
-    rows = records(report.diagnostics, experiment=experiment.name)
-    methods: dict[tuple[str, str, str], list[str]] = {}
-    agreeing = groupby(rows, itemgetter("diagnostic", "method", "result"))
-    for (name, method, result), group in agreeing:
-        points = [row["point"] for row in group]
-        place = f" at {' to '.join(dict.fromkeys([points[0], points[-1]]))}" if points[0] else ""
-        methods.setdefault((name, place, result), []).append(method)
-    return [
-        (f"{name.capitalize()}{place} ({', '.join(labels)})", result)
-        for (name, place, result), labels in methods.items()
-    ]
-
-
-def failures(report: Study) -> list[tuple[str, str]]:
-    """Which runs failed, and why. Runs of one method with one cause are told together."""
-    groups: dict[tuple[str, str, str], list[str]] = {}
-    for run in records(report.runs, status="failed"):
-        place = f"{run['point']} seed {run['seed']}".strip()
-        groups.setdefault((run["experiment"], run["method"], run["failure"]), []).append(place)
-    told = []
-    for (experiment, method, cause), places in groups.items():
-        more = f" and {len(places) - 3} more" if len(places) > 3 else ""
-        told.append((f"{experiment} / {method}, {', '.join(places[:3])}{more}", str(cause)))
-    if len(told) > _MOST_FAILURES:
-        told[_MOST_FAILURES:] = [
-            (count(len(told) - _MOST_FAILURES, "other cause"), "See runs.csv.")
+def _score_table(experiment: Experiment, data: pd.DataFrame, order: list[str]) -> Table:
+    about = _about(experiment, "scores")
+    if len(experiment.points) > 1:
+        cells = {(row["method"], row["point"]): _score(row, experiment) for row in records(data)}
+        caption = f"Tested {experiment.score.name}: {_estimate_caption(experiment)}."
+        return _matrix(*about, caption, data, cells, order)
+    rows = sorted(records(data), key=lambda row: order.index(row["method"]))
+    extras = [name for name in _EXTRAS if name in data and data[name].notna().any()]
+    body = [
+        [
+            *(row["method"], number(row["mean"]), interval(row["low"], row["high"])),
+            *(number(row["median"]), f"{row['seeds']}{_gaps(row)}"),
+            *(number(row[name]) for name in extras),
         ]
-    return told
+        for row in rows
+    ]
+    header = [
+        "method",
+        "mean",
+        "95% interval",
+        "median",
+        "seeds",
+        *map(_EXTRAS.__getitem__, extras),
+    ]
+    place = f" at {rows[0]['point']}" if rows[0]["point"] else ""
+    caption = f"Tested {experiment.score.name}{place}, best first."
+    caption += " One seed gives no interval." if len(experiment.seeds) == 1 else ""
+    marks = {(index, 1): _mark(row, experiment) for index, row in enumerate(rows)}
+    return Table(*about, caption, data, header, body, marks)
+
+
+def _transfer_table(
+    experiment: Experiment, data: pd.DataFrame, summary: list[_Row], order: list[str]
+) -> Table:
+    finished = {(row["method"], row["point"]): row["seeds"] for row in summary}
+    cells: _Cells = {}
+    for row in sorted(records(data), key=lambda row: order.index(row["method"])):
+        text, tried = plus_minus(row["mean"], row["high"]), finished[row["method"], row["point"]]
+        if row["seeds"] < tried:
+            text = f"{text} ({row['seeds']} of {tried})" if row["seeds"] else "cannot transfer"
+        target = "=".join(row["metric"].split("/")[1].rsplit("_", 1))
+        cells[f"{row['method']} {row['point']}".strip(), target] = text, ""
+    caption = f"Transfer, with no further evolution: {_estimate_caption(experiment)}."
+    return _matrix(*_about(experiment, "transfer"), caption, data, cells)
+
+
+def _ranking_table(family: str, data: pd.DataFrame) -> Table:
+    ranked = records(data.dropna(subset="place"))
+    body = [
+        [
+            row["method"],
+            f"{row['mean_rank']:.1f}",
+            "–".join(dict.fromkeys([str(row["best_place"]), str(row["worst_place"])])),
+            *(number(row[name]) for name in ("wins", "parameters", "cpu_seconds")),
+        ]
+        for row in ranked
+    ]
+    caption = "No seed has been run by every method."
+    if ranked:
+        caption = (
+            f"Ranks over {count(ranked[0]['problems'], 'problem')} and "
+            f"{count(ranked[0]['seeds'], 'seed')}; 1 is best. More seeds could put a method at any "
+            "of its possible places. Wins are the problems on which it leads."
+        )
+    if others := [row["method"] for row in records(data) if row["note"]]:
+        caption += f" Not ranked, for lack of runs: {', '.join(others)}."
+    header = ["method", "mean rank", "possible places", "wins", *_EXTRAS.values()]
+    return Table(f"{file_stem(family)}-ranking", f"Ranking: {family}.", caption, data, header, body)
+
+
+def _matrix(
+    name: str,
+    title: str,
+    caption: str,
+    data: pd.DataFrame,
+    cells: _Cells,
+    order: Sequence[str] = (),
+) -> Table:
+    """With methods in an `order`, the longer side runs down the page."""
+    down, across = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    down, corner = list(order) or down, "method"
+    if order and len(across) > max(len(down), 4):
+        cells = {(column, row): cell for (row, column), cell in cells.items()}
+        down, across, corner = across, down, ""
+    grid = [[cells.get((row, column), ("", "")) for column in across] for row in down]
+    rows = [[label, *(text for text, _ in row)] for label, row in zip(down, grid, strict=True)]
+    marks = {(r, c): mark for r, row in enumerate(grid) for c, (_, mark) in enumerate(row, 1)}
+    return Table(name, title, caption, data, [corner, *across], rows, marks)
+
+
+def _where(table: pd.DataFrame, **equal: str) -> pd.DataFrame:
+    for column, value in equal.items():
+        table = table[table[column] == value]
+    return table
+
+
+def _best_first(summary: pd.DataFrame) -> list[str]:
+    """Those that have met the most problems come first, by their mean place."""
+    places = summary.groupby("method", sort=False)["place"].agg(["count", "mean"])
+    return list(places.sort_values(["count", "mean"], ascending=[False, True]).index)
+
+
+def _about(experiment: Experiment, kind: str) -> tuple[str, str]:
+    title = f"{experiment.name}: {score_name(experiment)}; {budget(experiment)}. {experiment.note}"
+    return f"{file_stem(experiment.name)}-{kind}", title.strip()
+
+
+def _mark(row: _Row, experiment: Experiment) -> str:
+    sees_target = any(m.uses_target and m.label == row["method"] for m in experiment.methods)
+    return REFERENCE if sees_target else str(row["standing"])
+
+
+def _score(row: _Row, experiment: Experiment) -> tuple[str, str]:
+    return plus_minus(row["mean"], row["high"]) + _gaps(row), _mark(row, experiment)
+
+
+def _gaps(row: _Row) -> str:
+    gaps = {"failed": row["failed"], "to run": row["missing"] - row["failed"]}
+    told = ", ".join(f"{seeds} {state}" for state, seeds in gaps.items() if seeds)
+    return f" ({told})" if told else ""
+
+
+def _reached(row: _Row) -> str:
+    if math.isnan(row["reached_level"]):
+        return "-"
+    runs = f"{round(row['reached_level'] * row['seeds'])} of {row['seeds'] + row['failed']}"
+    return f"{runs}, after {number(row['evaluations_to_level'])}" if row["reached_level"] else runs
+
+
+def _estimate_caption(experiment: Experiment) -> str:
+    if len(experiment.seeds) == 1:
+        return "one seed, which gives no interval"
+    return f"the mean of {len(experiment.seeds)} seeds ± its 95% interval"

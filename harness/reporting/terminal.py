@@ -1,40 +1,32 @@
 """The report, in a terminal."""
 
-from collections.abc import Iterator
-
 import rich.table
-from rich import box
-from rich.cells import cell_len
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from harness.analysis.study import Study
+from harness.analysis.standings import BEST
 from harness.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
 from harness.analysis.wording import budget, one_line, score_name
 from harness.suite.plan import Experiment
 
-from .tables import (
-    Table,
-    diagnostic_results,
-    experiment_tables,
-    failures,
-    ranking_tables,
-    records,
-    status,
-)
+from .headlines import headline
+from .remarks import diagnostic_results, failures, status, unjudged
+from .tables import Table, experiment_tables, ranking_tables, records
+from .writing import Report
 
 _COLOURS = {SUPPORTED: "bold green", CONTRADICTED: "bold red", INCONCLUSIVE: "bold yellow"}
-_GAP = 2
+_INDENT = 2
 
 
-def print_report(report: Study, console: Console) -> None:
+def print_report(report: Report, console: Console) -> None:
     for experiment in report.manifest.experiments:
         _print_experiment(report, experiment, console)
-    for family, table in ranking_tables(report).items():
+    for table in ranking_tables(report).values():
         console.line()
-        _say(console, (f"Ranking: {family}", "bold"))
+        _say(console, (table.title.rstrip("."), "bold"))
         _print_table(table, console)
+        _say(console, (table.caption, "dim"), indent=_INDENT)
     if report.failed:
         console.line()
         _say(console, ("Failed runs", "bold red"))
@@ -42,33 +34,38 @@ def print_report(report: Study, console: Console) -> None:
         _say(console, (runs, ""), indent=2)
         _say(console, (cause, "red"), indent=4)
     console.line()
-    _say(console, (status(report), "bold yellow" if report.failed or report.pending else ""))
+    partial = "bold yellow" if report.failed or report.pending else ""
+    _say(console, (f"{status(report)} ", partial), (unjudged(report), "yellow"))
+    for folder, missing in list(report.left_out.items())[:1]:
+        if folder == report.kept_in:
+            _say(console, (f"This report leaves out {missing}.", "yellow"))
+            where = f"The last one is kept as {folder / 'report.html'}"
+            console.print(Text(where, "yellow"), soft_wrap=True)
 
 
-def _print_experiment(report: Study, experiment: Experiment, console: Console) -> None:
+def _print_experiment(report: Report, experiment: Experiment, console: Console) -> None:
     console.line()
-    _say(console, (experiment.name, "bold"), (f": {score_name(experiment)}", ""))
-    _say(console, (budget(experiment), "dim"))
+    about = f": {score_name(experiment)}; {budget(experiment)}"
+    _say(console, (experiment.name, "bold"), (about, "dim"))
+    _say(console, (headline(report, experiment), ""), indent=_INDENT)
     if experiment.note:
-        _say(console, (f"Note: {experiment.note}", "yellow"))
-    for table in experiment_tables(report, experiment):
+        _say(console, (experiment.note, "yellow"), indent=_INDENT)
+    for index, table in enumerate(experiment_tables(report, experiment)):
+        if index or len(experiment.points) > 1:
+            console.line(bool(index))
+            _say(console, (table.caption, "dim"), indent=_INDENT)
         _print_table(table, console)
 
-    for claim in records(report.claims, experiment=experiment.name):
-        console.line()
+    for claim in records(report.claims, experiment=experiment.name, obstacle=""):
         verdict = claim["verdict"]
         _say(console, (verdict, _COLOURS[verdict]), (f": {claim['claim']}", ""), indent=2)
         _say(console, (claim["evidence"], "dim"), indent=4)
-        unbiased = f"On the unbiased measure: {claim['unbiased_verdict']}."
         if claim["unbiased_verdict"] not in ("", verdict):
-            _say(console, (f"{unbiased} {claim['unbiased_evidence']}", "yellow"), indent=4)
-        elif claim["unbiased_verdict"] and verdict != INCONCLUSIVE:
-            _say(console, (unbiased, "dim"), indent=4)
-
-    diagnostics = diagnostic_results(report, experiment)
-    console.line(bool(diagnostics))
-    for subject, result in diagnostics:
-        _say(console, (f"{subject}: ", ""), (result, "bold"), indent=2)
+            tested = f"As tested: {claim['unbiased_verdict']}. {claim['unbiased_evidence']}"
+            _say(console, (tested, "yellow"), indent=4)
+    for subject, result in diagnostic_results(report, experiment):
+        if result != INCONCLUSIVE:
+            _say(console, (f"{subject}: ", ""), (result, "bold"), indent=2)
 
 
 def _say(console: Console, *parts: tuple[str, str], indent: int = 0) -> None:
@@ -80,28 +77,13 @@ def _say(console: Console, *parts: tuple[str, str], indent: int = 0) -> None:
 
 
 def _print_table(table: Table, console: Console) -> None:
-    for columns in _fitting_columns(table, console.width - _GAP):
-        grid = rich.table.Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
+    for part, columns in enumerate(table.parts(console.width - _INDENT)):
+        grid = rich.table.Table(box=None, pad_edge=False, header_style="underline")
         for column in columns:
             name = Text(one_line(table.header[column]))
             grid.add_column(name, justify="right" if column else "left", overflow="fold")
-        for row in table.rows:
-            grid.add_row(*(Text(one_line(row[column])) for column in columns))
-        console.line()
-        console.print(Padding(grid, (0, 0, 0, 1), expand=False))
-    _say(console, (table.caption, "dim"), indent=2)
-
-
-def _fitting_columns(table: Table, width: int) -> Iterator[list[int]]:
-    """A wide table is printed in parts, each with the first column."""
-    widths = [
-        max(map(cell_len, column)) + _GAP for column in zip(table.header, *table.rows, strict=True)
-    ]
-    widths[0] = min(widths[0], width // 2)
-    part = [0]
-    for column in range(1, len(widths)):
-        if len(part) > 1 and sum(widths[each] for each in [*part, column]) > width + _GAP:
-            yield part
-            part = [0]
-        part.append(column)
-    yield part
+        for index, row in enumerate(table.rows):
+            styles = ("bold" if table.marks.get((index, each)) == BEST else "" for each in columns)
+            grid.add_row(*map(Text, (one_line(row[each]) for each in columns), styles))
+        console.line(bool(part))
+        console.print(Padding(grid, (0, 0, 0, _INDENT), expand=False))

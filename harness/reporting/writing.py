@@ -5,27 +5,34 @@ from pathlib import Path
 from harness.analysis.study import Study
 from harness.store.results import Results
 
-from .champions import pictures_of
-from .figures.canvas import Drawing, house_style, method_looks, save
+from . import tables
+from .champions import champion_pictures
+from .earlier import compare_with_earlier
+from .figures.canvas import Plate, house_style, print_plate
 from .figures.curves import draw_curves
+from .figures.looks import method_looks
 from .figures.scores import draw_ranking, draw_scores
-from .files import file_stem, remove_stale, write_csv
-from .latex import render_latex
-from .page import Plate, render
-from .tables import status
+from .files import file_stem, replace_report, to_csv
+from .latex import to_latex
+from .page import render
+from .remarks import status
 
 _ALWAYS_WRITTEN = ("runs", "summary", "claims")
-_WRITTEN_WITH_ROWS = ("evidence", "diagnostics", "ranking", "transfer")
+_WRITTEN_WITH_ROWS = ("evidence", "diagnostics", "ranking", "transfer", "chances")
 
 
 class Report(Study):
-    """A suite's tables, and where they were written. `figures` has each experiment's files."""
+    """A suite's results as pandas tables, and where they were written. See docs/report.md."""
 
-    def __init__(self, results: Results, folder: Path) -> None:
-        super().__init__(results)
-        self.folder = folder
-        self.files = [folder / "report.html", folder / "tables.tex"]
-        self.figures: dict[str, list[Path]] = {}
+    folder: Path
+    files: list[Path]
+    """The page and the tables."""
+    figures: dict[str, list[Path]]
+    """For each experiment, its PNG and PDF files."""
+    kept_in: Path | None
+    """Where the folder's last report went, if it had results that this one has not."""
+    left_out: dict[Path, str]
+    """What kept reports have and this one has not."""
 
     def __repr__(self) -> str:
         return f"<Report of {self.manifest.title} in {self.folder}. {status(self)}>"
@@ -36,35 +43,54 @@ class Report(Study):
 
 def write_report(results: Results, out: Path) -> Report:
     """Write the page, the figures and the tables. Other files in `out` are left alone."""
+    report = Report(results)
+    documents = _documents(report)
+    plates, rankings = _plates(results, report)
+    report.folder, report.figures = out, {}
+    report.files = [out / name for name in ("report.html", *documents)]
+    report.kept_in, report.left_out = compare_with_earlier(out, documents)
 
-    def keep(drawing: Drawing, owner: str) -> Plate:
-        files = save(drawing.figure, out / "figures" / f"{file_stem(owner)}-{drawing.name}")
-        return Plate(files, drawing.caption, drawing.figure.get_figwidth())
+    files = dict(documents)
+    for experiment in results.manifest.experiments:
+        family = [plate for name, plate in rankings.items() if name == experiment.family]
+        own = {
+            f"figures/{plate.stem}.{kind}": content
+            for plate in plates[experiment.name] + family
+            for kind, content in (("png", plate.png), ("pdf", plate.pdf))
+        }
+        report.figures[experiment.name] = [out / name for name in own]
+        files |= own
+    champions = champion_pictures(results, report.samples)
+    parts = {"plates": plates, "rankings": rankings, "champions": champions, "documents": documents}
+    files["report.html"] = render("report", report, **parts).encode("utf-8", "backslashreplace")
+    replace_report(out, files, report.kept_in)
+    return report
 
-    (out / "figures").mkdir(parents=True, exist_ok=True)
-    report, looks = Report(results, out), method_looks(results.manifest)
-    for name in (*_ALWAYS_WRITTEN, *_WRITTEN_WITH_ROWS):
-        if len(table := getattr(report, name)) or name in _ALWAYS_WRITTEN:
-            report.files.append(out / f"{name}.csv")
-            write_csv(table, report.files[-1])
 
-    plates, pictures = {}, {}
-    with house_style():
-        ranked = report.ranking.dropna(subset="place").groupby("family", sort=False)
-        ranks = {family: keep(draw_ranking(rows, looks), str(family)) for family, rows in ranked}
-        for samples in report.samples:
+def _documents(study: Study) -> dict[str, bytes]:
+    shown = [tables.overview_table(study)]
+    for experiment in study.manifest.experiments:
+        shown += tables.experiment_tables(study, experiment)
+    shown += tables.ranking_tables(study).values()
+    return {"tables.tex": to_latex(shown, status(study))} | {
+        f"{name}.csv": to_csv(getattr(study, name))
+        for name in (*_ALWAYS_WRITTEN, *_WRITTEN_WITH_ROWS)
+        if name in _ALWAYS_WRITTEN or len(getattr(study, name))
+    }
+
+
+def _plates(results: Results, study: Study) -> tuple[dict[str, list[Plate]], dict[str, Plate]]:
+    """Each experiment's figures, with the one that sums it up first; and each family's."""
+    looks, plates, rankings = method_looks(study.manifest), {}, {}
+    lines = (name for samples in study.samples for name in samples.lines)
+    with house_style(study.manifest.model_dump_json(include={"experiments"}) + "".join(lines)):
+        for samples in study.samples:
             name, own = samples.experiment.name, {label: looks[label] for label in samples.methods}
             drawings = []
             if samples.fullest_points():
-                drawings = [draw_curves(results, samples, own), *draw_scores(samples, own)]
-                drawings.sort(key=lambda drawing: drawing.name != "sweep")
-            plates[name] = [keep(drawing, name) for drawing in drawings]
-            pictures[name] = {run: pictures_of(results, run.run_id) for run in samples.featured()}
-            family = [ranks[each] for each in ranks if each == samples.experiment.family]
-            report.figures[name] = [path for plate in plates[name] + family for path in plate.files]
-
-    page = render("report", report, plates=plates, ranks=ranks, pictures=pictures, looks=looks)
-    (out / "tables.tex").write_text(render_latex(report), encoding="utf-8")
-    (out / "report.html").write_text(page, encoding="utf-8")
-    remove_stale(out, report.files[2:] + [path for own in report.figures.values() for path in own])
-    return report
+                first, *rest = draw_scores(samples, own)
+                drawings = [first, *draw_curves(results, samples, own), *rest]
+            plates[name] = [print_plate(drawing, file_stem(name)) for drawing in drawings]
+        for family, rows in study.ranking.dropna(subset="place").groupby("family", sort=False):
+            rankings[str(family)] = print_plate(draw_ranking(rows, looks), file_stem(str(family)))
+    return plates, rankings

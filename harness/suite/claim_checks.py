@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from harness.api.errors import BadInput, suggest
 
-from .claims import Claim
+from .claims import TO_LEVEL, Claim
 from .plan import Experiment
 
 _UNDIRECTED = ("above", "below", "equivalent")
@@ -48,6 +48,9 @@ def _problems(claim: Claim, experiment: Experiment, profiled: bool) -> Iterator[
             f"{claim.metric!r} is not the score ({experiment.score.name}), so neither way is better"
         )
         yield "is", f"{cause}; use one of {', '.join(_UNDIRECTED)}"
+
+    if claim.metric in TO_LEVEL and getattr(experiment, "level", None) is None:
+        yield "metric", "the experiment names no level to reach; add one, such as level = 0.5"
 
     for key, value in claim.absent([point.values for point in experiment.points]):
         if key not in experiment.points[0].values:

@@ -12,7 +12,8 @@ from harness.api.params import Model
 from harness.api.task import Score
 
 _METRIC_KINDS = ("train", "test", "genome", "transfer")
-_COSTS = ("evaluations", "cpu_seconds", "invalid")
+TO_LEVEL = ("evaluations_to_level", "cpu_seconds_to_level")
+_COSTS = ("evaluations", "cpu_seconds", "invalid", *TO_LEVEL)
 _RELATIVE_MARGIN = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([%x])")
 
 

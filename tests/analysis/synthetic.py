@@ -47,11 +47,11 @@ def experiment(scores, name="trial", sweep=None, minimize=True, lines=None, meth
         ],
         **defaults | keys,
     )
-    return made, scores
+    return made.model_copy(update={"level": keys.get("level")}), scores
 
 
 def results(*experiments, extra=lambda score: {}, pictures=()):
-    """`extra` gives a run's further metrics. Curves approach the final score from above."""
+    """`extra` gives a run's further metrics. Curves approach the final score from the bad side."""
     rows, finals = [], {}
     for made, scores in experiments:
         for label, table in scores.items():
@@ -66,12 +66,15 @@ def results(*experiments, extra=lambda score: {}, pictures=()):
                     metrics |= {"genome/parameters": 20.0 + seed} | extra(score)
                     row |= {"status": "finished", "failure": "", "score": score, "evaluations": 80}
                     rows.append(row | {"cpu_seconds": 0.5} | metrics)
-                    finals[run_id] = made.generations, metrics
+                    finals[run_id] = made.generations, 1 if made.score.minimize else -1, metrics
 
     def read_curves(run_id):
-        generations, metrics = finals[run_id]
+        generations, sign, metrics = finals[run_id]
         decay = np.linspace(1, 0, generations) ** 4
-        return np.rec.fromarrays([v + decay for v in metrics.values()], names=list(metrics))
+        curves = {name: value + sign * decay for name, value in metrics.items()}
+        spent = np.arange(1, generations + 1) / generations
+        curves |= {"evaluations": 80 * spent, "cpu_seconds": 0.5 * spent}
+        return np.rec.fromarrays(list(curves.values()), names=list(curves))
 
     manifest = Plan(
         suite="made-up",
@@ -91,3 +94,37 @@ def results(*experiments, extra=lambda score: {}, pictures=()):
         lambda run_id: {"main": np.eye(4)},
         lambda run_id: list(pictures),
     )
+
+
+def leaderboard(families=7, seeds=10, **keys):
+    """18 methods, of which a later one is mostly worse, on a problem or a sweep in each family."""
+    rng = np.random.default_rng(0)
+    labels = [f"encoding-{letter}" for letter in "abcdefghijklmnop"]
+    labels += [f"a-rather-long-label[preset=canonical,size={n},activation=gauss]" for n in (3, 5)]
+    made = []
+    for index in range(families):
+        sweep = [{"splits": splits} for splits in (2, 6, 14)] if index % 3 == 2 else [{}]
+        skill = np.arange(18) + rng.normal(0, 2, 18) + 6
+        scores = np.abs(rng.normal(skill[:, None, None], 2, (18, len(sweep), seeds)))
+        about = {"family": f"family {index}", "description": "Match a target with seams in it."}
+        about["claims"] = [claim(label, "better", labels[8]) for label in labels[:5]]
+        scores = dict(zip(labels, scores, strict=True))
+        made.append(experiment(scores, f"task-{index}", sweep, **about | keys))
+    return made
+
+
+def fracture(**keys):
+    """The paper's two sweeps at their full size: 6,440 runs."""
+    rng, made = np.random.default_rng(0), []
+    shares = {"hyperneat": 0.8, "no-hidden": 0.95, "wavelet": 0.4, "least-squares": 1}
+    for name, key, points, seeds in (("noise", "noise", 11, 10), ("bisection", "splits", 15, 100)):
+        fit = np.sqrt(np.arange(points))[:, None] * rng.uniform(40, 90, (points, seeds))
+        scores = {
+            label: share * fit * (rng.lognormal(0, 0.3, fit.shape) if share < 1 else 1)
+            for label, share in shares.items()
+        }
+        about = {"methods": {"least-squares": {"uses_target": True}}}
+        about["claims"] = [claim("wavelet", "better", "least-squares", margin="20%")]
+        sweep = [{key: level} for level in range(points)]
+        made.append(experiment(scores, name, sweep, **about | keys))
+    return made

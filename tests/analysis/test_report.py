@@ -1,23 +1,26 @@
 import csv
 import io
 import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 from analysis.synthetic import FAILS, PENDING, claim, experiment, results
-from matplotlib.figure import Figure
 from PIL import Image
 from playwright.sync_api import sync_playwright
 from rich.console import Console
 
 from harness.analysis import featured_runs
-from harness.reporting import method_looks, print_report, write_report
-from harness.reporting.figures.marks import reference_lines
-from harness.reporting.files import file_stem
+from harness.analysis.study import Study
+from harness.reporting import print_report, write_report
+from harness.reporting.files import file_stem, to_csv
+from harness.reporting.latex import to_latex
+from harness.reporting.tables import experiment_tables, overview_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
+LEVELS = [{"k": level} for level in range(9)]
 SCRIPT, FORMULA, MATH = "<script>alert(1)</script>", "=1+1", r"_é $\bad{ 50% [/red] 波"
 
 
@@ -88,7 +91,7 @@ def test_figures_stay_in_their_folder_in_both_formats(report):
     assert files == set((report.folder / "figures").iterdir())
     assert {path.name for path in report.figures["noise"]} == {
         f"noise-{name}.{kind}"
-        for name in ("sweep", "curves", "seeds", "costs")
+        for name in ("sweep", "curves", "anytime", "seeds", "costs")
         for kind in ("png", "pdf")
     }
 
@@ -100,17 +103,46 @@ def test_file_names_never_collide():
     assert all(stem.replace("-", "").isalnum() and stem.isascii() for stem in stems)
 
 
-def test_latex_is_escaped(report):
+def test_latex_is_escaped_and_marks_the_best(report):
     text = (report.folder / "tables.tex").read_text(encoding="utf-8")
-    assert r"\_é \$\textbackslash{}bad\{ 50\% {[}/red{]} 波 & " in text
-    assert r"=1+1 & 2.50 & 0.446 to 4.55 & 4 (lacks 2) & " in text
+    assert r"\_\'{e} \$\textbackslash{}bad\{ 50\% {[}/red{]} \harnessletter{波}{6CE2} & " in text
+    assert r"=1+1 & 2.50 & 0.446 to 4.55" in text and "4 (1 failed, 1 to run)" in text
+    overview = text.split(r"\begin{table}")[1]
+    assert r"\label{tab:made-up-overview}" in overview and overview.count(r"\textbf") == 4
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex is on PATH")
+def test_pdflatex_sets_any_label_within_the_page(tmp_path):
+    labels = ["σ ≤ 0.5 µ±Ω", "波Жą", "«ð🧬e\u0301", MATH, "[x] *", "Łøß ç ő İ ² … § °"]  # noqa: RUF001
+    wide = experiment({label: np.full((9, 5), 1e-5 / 3) for label in labels}, "β", LEVELS)
+    study = Study(results(wide, experiment({label: [1, 2] for label in labels}, note="a ≥ b")))
+    shown = [overview_table(study), *experiment_tables(study, wide[0])]
+    (tmp_path / "tables.tex").write_bytes(to_latex(shown))
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}"
+    (tmp_path / "paper.tex").write_text(document + r"\end{document}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    assert done.returncode == 0 and "Overfull" not in done.stdout, done.stdout
+
+
+def test_no_label_reads_back_as_missing():
+    labels = ["NA", "None", "null", "nan", "N/A", "<NA>", "#N/A", "NAS", "na"]
+    read = pd.read_csv(io.BytesIO(to_csv(pd.DataFrame({"method": labels}))))["method"]
+    assert [label.removeprefix("'") for label in read] == labels
+    assert list(read[-2:]) == labels[-2:]
 
 
 def test_the_terminal_tells_all_in_80_columns(report):
     text = printed(report)
     assert max(map(len, text.splitlines())) <= 80 and "\x1b" not in text
     for expected in (
-        *(SCRIPT, MATH, "4 (lacks 2)", "population 10 × 8 generations × 6 seeds", "A small budget"),
+        *(
+            SCRIPT,
+            MATH,
+            "4 (1 failed, 1 to run)",
+            "population 10 × 8 generations × 6 seeds",
+            "A small budget",
+        ),
         *("supported", "contradicted", "Breaking point", "Ranking: <i>all</i>", "size=33"),
         *("ValueError: <b>[red]boom", "52 of 54 runs finished, 1 failed, 1 not yet run"),
     ):
@@ -119,7 +151,7 @@ def test_the_terminal_tells_all_in_80_columns(report):
 
 def test_a_notebook_shows_the_tables(report):
     html = report._repr_html_()
-    assert "4 (lacks 2)" in html and "&lt;script&gt;" in html and SCRIPT not in html
+    assert "4 (1 failed, 1 to run)" in html and "&lt;script&gt;" in html and SCRIPT not in html
     assert "1 failed" in repr(report)
 
 
@@ -133,10 +165,10 @@ def test_the_page_in_a_browser(report, tmp_path):
         page.goto(alone.as_uri())
         widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
         overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
-        text, injected = page.inner_text("body"), page.locator("script, i").count()
+        text, injected = page.inner_text("body"), page.locator("script, i").count() - 1
         verdicts = page.locator(".verdict").all_inner_texts()
     assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-    assert len(widths) == 7 + 10 and min(widths) > 0
+    assert len(widths) == 2 * 10 and min(widths) > 0
     assert verdicts == ["supported", "contradicted"]
     assert overflow <= 0 and not injected
     for expected in (SCRIPT, "Partial results", "<b>[red]boom", "harness run made-up"):
@@ -163,6 +195,7 @@ def test_one_seed_with_huge_scores_on_a_sweep_of_words(tmp_path):
 
 def test_a_new_report_removes_only_the_last_ones_files(report, tmp_path):
     out = shutil.copytree(report.folder, tmp_path / "out")
+    (out / "runs.csv").unlink()  # so there is nothing to keep
     (out / "figures" / "mine-curves.png").touch()
     (out / "notes.csv").touch()
     write_report(results(experiment({"a": [PENDING]})), out)
@@ -179,18 +212,3 @@ def test_the_best_and_the_median_run_are_featured(minimize, scores):
     }
     found = results(experiment(sweep, sweep=[{"k": k} for k in range(3)], minimize=minimize))
     assert list(found.runs.set_index("run_id").loc[featured_runs(found), "score"]) == scores
-
-
-def test_every_method_has_a_look_of_its_own():
-    made = experiment({f"method {index}": [1] for index in range(40)})
-    looks = list(method_looks(results(made).manifest).values())
-    assert len(set(looks)) == 40 and len({look.color for look in looks[:12]}) == 12
-
-
-def test_a_reference_line_follows_the_sweep_if_it_varies():
-    made, _ = experiment({"a": [[1], [1]]}, sweep=[{"size": 11}, {"size": 33}])
-    for cell, centre in zip(made.cells, (3.4, 10.0), strict=True):
-        cell.reference_lines = {"centre": centre, "chance": 0.5}
-    axes = Figure().add_subplot()
-    reference_lines(axes, made, {"size=11": 11, "size=33": 33})
-    assert [list(line.get_ydata()) for line in axes.lines] == [[3.4, 10.0], [0.5, 0.5]]

@@ -1,10 +1,9 @@
-"""What all figures share: type, colours and layout."""
+"""What all figures share: their style, their layout and their files."""
 
+import io
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -12,20 +11,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from rich.cells import cell_len
 
-from harness.analysis.wording import one_line
 from harness.api.arrays import Array
-from harness.suite.plan import Plan
 
-# Okabe and Ito's colours, then some of Paul Tol's. Each set is safe for colour-blind readers;
-# between the sets, dashes and markers make sure.
-_COLOURS = [
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),
-    *("#332288", "#999933", "#882255", "#44AA99", "#CC6677", "#117733"),
-]
-_SET_SIZE = 6
-_DASHES = ["-", "--", "-.", ":"]
-_MARKERS = "os^DvP<X>hp"
+from .lettering import font_settings
+from .looks import Look
 
 _STYLE: dict[Any, Any] = {
     "font.size": 8.5,
@@ -40,7 +31,8 @@ _STYLE: dict[Any, Any] = {
     "lines.markersize": 4,
     "legend.frameon": False,
     "legend.handlelength": 2.8,
-    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.fonttype": "none",
+    "svg.hashsalt": "harness",
     "text.parse_math": False,
 }
 
@@ -52,14 +44,7 @@ _LETTER = 0.072
 _LEGEND_ROW = 0.18
 _LEGEND_KEY = 0.55
 
-_LONGEST_LABEL = 36
 _LARGEST = 1e300
-
-
-class Look(NamedTuple):
-    color: str
-    linestyle: str
-    marker: str
 
 
 class Drawing(NamedTuple):
@@ -69,40 +54,28 @@ class Drawing(NamedTuple):
     caption: str
 
 
-def method_looks(manifest: Plan) -> dict[str, Look]:
-    """One look for each label of the suite. Reference methods are black."""
-    methods = {m.label: m for experiment in manifest.experiments for m in experiment.methods}
-    references = [label for label, method in methods.items() if method.uses_target]
-    others = [label for label in methods if label not in references]
-    return {
-        label: Look(
-            _COLOURS[index % len(_COLOURS)],
-            _DASHES[index // _SET_SIZE % len(_DASHES)],
-            _MARKERS[index % len(_MARKERS)],
-        )
-        for index, label in enumerate(others)
-    } | {
-        label: Look("#000000", _DASHES[(index + 1) % len(_DASHES)], "x")
-        for index, label in enumerate(references)
-    }
+class Plate(NamedTuple):
+    """A finished figure: for the folder, for print and for the page."""
+
+    stem: str
+    caption: str
+    inches: float
+    png: bytes
+    pdf: bytes
+    svg: bytes
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
-    """Our settings, whatever the user's are."""
-    with mpl.rc_context(), warnings.catch_warnings():
+def house_style(text: str) -> Iterator[None]:
+    """Our settings, whatever the user's are, with fonts for the text that is to be drawn."""
+    with mpl.rc_context():
         mpl.rcdefaults()
-        mpl.rcParams.update(_STYLE)
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+        mpl.rcParams.update(_STYLE | font_settings(text))
         yield
 
 
-def short(label: str) -> str:
-    return one_line(label, _LONGEST_LABEL)
-
-
-def text_width(labels: Sequence[str]) -> float:
-    return _LETTER * max(len(short(label)) for label in labels)
+def text_width(texts: Sequence[str]) -> float:
+    return _LETTER * max(map(cell_len, texts))
 
 
 def drawable(values: Array) -> Array:
@@ -115,22 +88,22 @@ def panels(
     columns: int,
     height: float,
     *,
-    legend: dict[str, Look] | None = None,
+    legend: Sequence[Look] = (),
     width: float = _WIDTH,
     left: float = _AXIS_LABELS,
     right: float = 0.15,
     gap: float = _AXIS_LABELS,
     below: float = 0.45,
     first_column: float = 1.0,
+    above: float = _TITLE,
 ) -> tuple[Figure, list[Axes]]:
     """A grid of axes, each `height` inches high, over a legend of methods.
 
     The first column is `first_column` times as wide as the others.
     """
-    legend = legend or {}
-    entries = sorted((text_width([label]) + _LEGEND_KEY for label in legend), reverse=True)
+    entries = sorted((text_width([look.name]) + _LEGEND_KEY for look in legend), reverse=True)
     legend_rows = math.ceil(len(legend) / max(1, (np.cumsum(entries) <= width).sum()))
-    rows, row_height = math.ceil(count / columns), _TITLE + height + below
+    rows, row_height = math.ceil(count / columns), above + height + below
     total = rows * row_height + (legend_rows * _LEGEND_ROW + 0.1 if legend else 0)
     figure = Figure(figsize=(width, total))
 
@@ -143,18 +116,29 @@ def panels(
         axes.append(figure.add_axes((x / width, y / total, widths[column] / width, height / total)))
         axes[-1].locator_params(nbins=5)
     if legend:
-        figure.legend(
-            [Line2D([], [], **look._asdict()) for look in legend.values()],
-            [short(label) for label in legend],
+        key = figure.legend(
+            [Line2D([], [], **look.style) for look in legend],
+            [look.name for look in legend],
             loc="outside lower center",
             ncols=math.ceil(len(legend) / legend_rows),
             columnspacing=1.2,
         )
+        for look, line, text in zip(legend, key.get_lines(), key.get_texts(), strict=True):
+            line.set(gid=look.gid)
+            text.set(gid=look.gid)
     return figure, axes
 
 
-def save(figure: Figure, stem: Path) -> list[Path]:
-    png, pdf = stem.with_suffix(".png"), stem.with_suffix(".pdf")
-    figure.savefig(png, dpi=170, pil_kwargs={"compress_level": 3})
-    figure.savefig(pdf, dpi=300, metadata={"CreationDate": None})
-    return [png, pdf]
+def print_plate(drawing: Drawing, owner: str) -> Plate:
+    def printed(kind: str, **options: Any) -> bytes:
+        drawing.figure.savefig(file := io.BytesIO(), format=kind, **options)
+        return file.getvalue()
+
+    return Plate(
+        f"{owner}-{drawing.name}",
+        drawing.caption,
+        drawing.figure.get_figwidth(),
+        printed("png", dpi=170, pil_kwargs={"compress_level": 3}),
+        printed("pdf", dpi=300, metadata={"CreationDate": None}),
+        printed("svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])),
+    )

@@ -1,59 +1,63 @@
-"""The figure of learning curves."""
+"""The figures of progress: by generation, by what has been spent, and towards a level."""
+
+from collections.abc import Iterator
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from harness.analysis.curves import mean_curves
+from harness.analysis.curves import SPENT, sample_curves
 from harness.analysis.samples import Samples
-from harness.analysis.stats import Band
-from harness.analysis.wording import score_name
+from harness.analysis.stats import Band, band
+from harness.analysis.wording import number, score_name
 from harness.api.arrays import Array
 from harness.store.results import Results
 
-from .canvas import Drawing, Look, panels, short
-from .marks import line_with_band, reference_lines, reference_looks
+from .canvas import Drawing, panels
+from .lettering import short
+from .looks import Look
+from .marks import line_with_band, log_scale, reference_lines, reference_looks
 
 _MOST_POINTS = 4
-_MOST_VERTICES = 300
+_MOST_VERTICES = 200
 _MARKERS_ON_A_CURVE = 5
 _TITLES = {"train": "on its own trials", "test": "as tested"}
+_SPENT_NAMES = dict(zip(SPENT, ("evaluations", "CPU seconds"), strict=True))
+
+_Panel = dict[str, tuple[Array, Band]]
+"""Each method's curve, with the places along it."""
 
 
-def draw_curves(results: Results, samples: Samples, looks: dict[str, Look]) -> Drawing:
+def draw_curves(results: Results, samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
     """A sweep gets a panel for each of a few points, and a single point one for each measure."""
-    experiment, fullest = samples.experiment, samples.fullest_points()
+    fullest, middle = samples.fullest_points(), samples.middle_point()
     points = [fullest[index] for index in _spread(len(fullest), _MOST_POINTS)]
-    bands = {point: _read_bands(results, samples, point) for point in points}
-    caption = "The champion's score in each generation, with the mean's 95% interval."
+    read = {point: _read_panels(results, samples, point) for point in {*points, middle}}
+    train, test = (read[middle]["generation", kind] for kind in _TITLES)
+    caption = "The champion's score in each generation: the mean and its 95% interval."
     if len(samples.points) > 1:
-        shown = [(point, "train", samples.points[point]) for point in points]
-        caption += f" From its own trials, at {len(points)} of {len(samples.points)} points."
-    elif _test_differs(bands[0]):
-        shown = [(0, kind, f"The champion {title}") for kind, title in _TITLES.items()]
+        shown = [(p, samples.points[p], read[p]["generation", "train"]) for p in points]
+        caption += " It is measured on the champion's own trials."
+    elif _test_differs(train, test):
+        titles = (f"The champion {title}" for title in _TITLES.values())
+        shown = [(0, title, panel) for title, panel in zip(titles, (train, test), strict=True)]
     else:
-        shown = [(0, "train", samples.points[0])]
+        shown = [(0, samples.points[0], train)]
+    drawing = _draw_panels("curves", caption, samples, looks, shown)
+    for axes in drawing.figure.axes:
+        axes.set_xlabel("generation")
+        axes.locator_params("x", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+    yield drawing
 
-    columns = len(shown) if len(shown) < _MOST_POINTS else 2
-    figure, grid = panels(
-        len(shown),
-        columns,
-        height=2.5 if len(shown) < 3 else 1.9,
-        legend=looks | reference_looks(experiment),
-        width=7.0 if columns > 1 else 5.0,
-    )
-    for index, (axes, (point, kind, title)) in enumerate(zip(grid, shown, strict=True)):
-        _draw_panel(
-            axes, _spread(experiment.generations, _MOST_VERTICES) + 1, bands[point][kind], looks
-        )
-        reference_lines(axes, experiment, {samples.points[point]: 0})
-        axes.set(title=short(title), xlabel="generation")
-        if index % columns == 0:
-            axes.set_ylabel(short(score_name(experiment)))
-    if len(points) == 1:
-        limits = [limit for axes in grid for limit in axes.get_ylim()]
-        for axes in grid:
-            axes.set_ylim(min(limits), max(limits))
-    return Drawing("curves", figure, caption)
+    spent = [(middle, samples.points[middle], read[middle][kind, "test"]) for kind in SPENT]
+    if all(panel for _, _, panel in spent):
+        caption = "The champion as tested, against what its run has spent by then."
+        drawing = _draw_panels("anytime", caption, samples, looks, spent)
+        for axes, name in zip(drawing.figure.axes, _SPENT_NAMES.values(), strict=True):
+            axes.set_xlabel(name)
+            log_scale(axes.xaxis, ticks=6)
+        yield drawing
+    if "reached_level" in samples.metrics:
+        yield _draw_run_lengths(samples, looks)
 
 
 def _spread(count: int, most: int) -> Array:
@@ -61,30 +65,90 @@ def _spread(count: int, most: int) -> Array:
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
-def _read_bands(results: Results, samples: Samples, point: int) -> dict[str, dict[str, Band]]:
-    """For each kind of measure, each method's curve."""
+def _read_panels(results: Results, samples: Samples, point: int) -> dict[tuple[str, str], _Panel]:
+    """For each kind of budget and each measure."""
     experiment = samples.experiment
-    generations = _spread(experiment.generations, _MOST_VERTICES) + 1
-    bands: dict[str, dict[str, Band]] = {kind: {} for kind in _TITLES}
+    kinds = {f"{kind}/{experiment.score.name}": kind for kind in _TITLES}
+    found: dict[tuple[str, str], _Panel] = {
+        (budget, kind): {} for budget in ("generation", *SPENT) for kind in _TITLES
+    }
+    seen = [samples.scores.ravel()]
     for index, method in enumerate(samples.methods):
-        run_ids = samples.run_ids[index, point][samples.status[index, point] == "finished"]
-        curves = mean_curves(results, run_ids.tolist(), generations)
-        for kind in bands:
-            if (name := f"{kind}/{experiment.score.name}") in curves:
-                bands[kind][method] = curves[name]
-    return bands
+        finished = samples.status[index, point] == "finished"
+        budgets = {"generation": _spread(experiment.generations, _MOST_VERTICES) + 1}
+        for budget in SPENT:
+            most = np.nan_to_num(samples.metrics[budget][index, point]).max()
+            budgets[budget] = most * np.geomspace(1e-4, 1, _MOST_VERTICES)
+        run_ids = samples.run_ids[index, point][finished]
+        for (budget, name), values in sample_curves(results, run_ids, budgets, kinds).items():
+            # A mean of only the runs that have started would favour the quick ones.
+            whole = ~np.isnan(values).any(axis=0) if budget in SPENT else np.isfinite(values).any(0)
+            found[budget, kinds[name]][method] = budgets[budget][whole], band(values[:, whole])
+            seen.append(values.ravel())
+    scores = np.concatenate(seen)
+    extremes = np.percentile(scores[np.isfinite(scores)], [0, 100], method="nearest")
+    return {
+        key: {method: (x, curve.within(extremes)) for method, (x, curve) in panel.items()}
+        for key, panel in found.items()
+    }
 
 
-def _test_differs(bands: dict[str, dict[str, Band]]) -> bool:
-    pairs = ((bands["train"][method].mean, test.mean) for method, test in bands["test"].items())
-    return any((np.isfinite(test) & ~np.isclose(train, test)).any() for train, test in pairs)
+def _test_differs(train: _Panel, test: _Panel) -> bool:
+    pairs = ((train[method][1].mean, tested.mean) for method, (_, tested) in test.items())
+    return any(len(own) != len(tested) or not np.allclose(own, tested) for own, tested in pairs)
 
 
-def _draw_panel(axes: Axes, x: Array, bands: dict[str, Band], looks: dict[str, Look]) -> None:
-    for index, (method, curve) in enumerate(bands.items()):
-        kept = np.flatnonzero(np.isfinite(curve.mean))
-        step = max(1, len(kept) // _MARKERS_ON_A_CURVE)
-        staggered = slice(step * (index + 1) // (len(bands) + 1), None, step)
-        thinned = Band(*(part[kept] for part in curve))
-        line_with_band(axes, x[kept], thinned, looks[method], len(bands), staggered)
-    axes.locator_params("x", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
+def _draw_panels(
+    name: str,
+    caption: str,
+    samples: Samples,
+    looks: dict[str, Look],
+    shown: list[tuple[int, str, _Panel]],
+) -> Drawing:
+    columns = len(shown) if len(shown) < _MOST_POINTS else 2
+    legend = [*looks.values(), *reference_looks(samples)]
+    height, width = 2.5 if len(shown) < 3 else 1.9, 7.0 if columns > 1 else 5.0
+    figure, grid = panels(len(shown), columns, height, legend=legend, width=width)
+    for axes, (point, title, panel) in zip(grid, shown, strict=True):
+        for index, (method, (x, curve)) in enumerate(panel.items()):
+            step = max(1, len(x) // _MARKERS_ON_A_CURVE)
+            staggered = slice(step * (index + 1) // (len(panel) + 1), None, step)
+            line_with_band(axes, x, curve, looks[method], len(panel), staggered)
+        reference_lines(axes, samples, {point: 0})
+        axes.set_title(short(title))
+    for axes in grid[::columns]:
+        axes.set_ylabel(short(score_name(samples.experiment)))
+    if len({point for point, _, _ in shown}) == 1:
+        limits = [limit for axes in grid for limit in axes.get_ylim()]
+        for axes in grid:
+            axes.set_ylim(min(limits), max(limits))
+    return Drawing(name, figure, caption)
+
+
+def _draw_run_lengths(samples: Samples, looks: dict[str, Look]) -> Drawing:
+    """As COCO's empirical distributions, with all of a sweep's points together."""
+    figure, grid = panels(2, 2, 2.3, legend=list(looks.values()))
+    counted = (samples.failed | np.isfinite(samples.metrics["reached_level"])).sum(axis=(1, 2))
+    for axes, (budget, name) in zip(grid, _SPENT_NAMES.items(), strict=True):
+        needed = samples.metrics[f"{budget}_to_level"]
+        spent = np.concatenate([needed, samples.metrics[budget]])
+        first, last = (extreme(spent[spent > 0], default=1.0) for extreme in (min, max))
+        for index, method in enumerate(samples.methods):
+            if counted[index]:
+                hits = np.sort(needed[index][np.isfinite(needed[index])])
+                _draw_shares(axes, [first / 2, *hits, last], counted[index], looks[method])
+        axes.set(xlabel=name, ylim=(-3, 103), yticks=range(0, 101, 25))
+        log_scale(axes.xaxis, ticks=6)
+    grid[0].set_ylabel("% of runs at the level")
+    score = f"{samples.experiment.score.name} of {number(level_of(samples))}"
+    caption = f"The share of runs whose champion has reached a tested {score}, by each budget."
+    return Drawing("level", figure, caption)
+
+
+def level_of(samples: Samples) -> float:
+    return float(getattr(samples.experiment, "level", 0))
+
+
+def _draw_shares(axes: Axes, steps: list[float], runs: int, look: Look) -> None:
+    shares = 100 * np.minimum(np.arange(len(steps)), len(steps) - 2) / runs
+    axes.plot(steps, shares, drawstyle="steps-post", markevery=[-1], **look.style)

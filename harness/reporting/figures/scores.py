@@ -1,20 +1,25 @@
 """The figures of final values: sweeps, each seed's score, sizes, costs and ranks."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.transforms import offset_copy
 
 from harness.analysis.samples import Samples
+from harness.analysis.standings import standings
 from harness.analysis.stats import Band, band
 from harness.analysis.wording import score_name
 from harness.api.arrays import Array
 
-from .canvas import Drawing, Look, panels, short, text_width
+from .canvas import Drawing, panels, text_width
+from .lettering import short, short_labels
+from .looks import Look
 from .marks import (
     dots,
     fit_scale,
@@ -26,7 +31,7 @@ from .marks import (
 )
 
 _COSTS = {
-    "genome/parameters": "genome parameters",
+    "genome/parameters": "genome size",
     "genome/hidden_nodes": "hidden nodes",
     "cpu_seconds": "CPU seconds",
 }
@@ -64,13 +69,13 @@ def draw_scores(samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
 
 
 def draw_ranking(ranking: pd.DataFrame, looks: dict[str, Look]) -> Drawing:
-    methods = list(ranking["method"])
-    figure, (axes,) = _rows_of_methods(methods, 1, width=5.0)
-    for row, figures in enumerate(ranking[["mean_rank", "low", "high"]].to_numpy(float)):
-        mean_with_bar(axes, np.array([row]), Band(*figures[:, None]), looks[methods[row]], False)
-    axes.set(xlabel="mean rank (1 is best)", xlim=(0.5, len(methods) + 0.5))
+    ranked = [looks[method] for method in ranking["method"]]
+    figure, (axes,) = _rows_of_methods(ranked, 1, width=5.0)
+    for row, places in enumerate(ranking[["place", "best_place", "worst_place"]].to_numpy(float)):
+        mean_with_bar(axes, np.array([row]), Band(*places[:, None]), ranked[row], upright=False)
+    axes.set(xlabel="place (1 is best)", xlim=(0.5, len(ranked) + 0.5))
     axes.locator_params("x", integer=True, nbins=12, min_n_ticks=1)
-    return Drawing("ranking", figure, "Each method's mean rank, with its 95% interval.")
+    return Drawing("ranking", figure, "Each method's place by mean rank, and its possible places.")
 
 
 def _costs(samples: Samples) -> dict[str, Array]:
@@ -78,35 +83,40 @@ def _costs(samples: Samples) -> dict[str, Array]:
 
 
 def _rows_of_methods(
-    methods: list[str], count: int, width: float, legend: dict[str, Look] | None = None
+    looks: list[Look], count: int, width: float, legend: Sequence[Look] = ()
 ) -> tuple[Figure, list[Axes]]:
-    height = max(1.1, 0.27 * len(methods))
-    left = text_width(methods) + 0.2
-    figure, grid = panels(
-        count, count, height, legend=legend, width=width, left=left, gap=0.25, first_column=2
-    )
+    names = [look.name for look in looks]
+    height, left = max(0.8, 0.23 * len(looks)), min(text_width(names) + 0.2, 0.6 * width)
+    margins: dict[str, Any] = {"left": left, "gap": 0.25, "above": 0.08, "first_column": 2.4}
+    figure, grid = panels(count, count, height, legend=legend, width=width, **margins)
     for axes in grid:
-        axes.set(ylim=(len(methods) - 0.5, -0.5), yticks=[])
-        for row in range(0, len(methods), 2):
-            axes.axhspan(row - 0.5, row + 0.5, color="0.96", linewidth=0, zorder=0)
-    grid[0].set_yticks(range(len(methods)), [short(method) for method in methods])
+        axes.set(ylim=(len(looks) - 0.5, -0.5), yticks=[])
+        corners = [(0, -0.5), (1, -0.5), (1, 0.5), (0, 0.5)]
+        rows = [[(x, row + y) for x, y in corners] for row in range(0, len(looks), 2)]
+        stripes = PolyCollection(rows, color="0.96", zorder=0, transform=axes.get_yaxis_transform())
+        axes.add_collection(stripes, autolim=False)
+    beside = offset_copy(grid[0].get_yaxis_transform(), figure, x=-0.07)
+    for row, look in enumerate(looks):
+        grid[0].text(0, row, look.name, ha="right", va="center", transform=beside, gid=look.gid)
     return figure, grid
 
 
 def _draw_strips(samples: Samples, looks: dict[str, Look]) -> Drawing:
-    shown = [(f"tested {samples.experiment.score.name}", samples.scores), *_costs(samples).items()]
-    legend = reference_looks(samples.experiment)
-    figure, grid = _rows_of_methods(samples.methods, len(shown), width=7.0, legend=legend)
+    order = np.argsort([each.place for each in standings(samples, 0)], kind="stable")
+    best_first = [looks[samples.methods[index]] for index in order]
+    shown = [(score_name(samples.experiment), samples.scores), *_costs(samples).items()]
+    figure, grid = _rows_of_methods(best_first, len(shown), 7.0, reference_looks(samples))
     for axes, (name, values) in zip(grid, shown, strict=True):
-        for row, look in enumerate(looks.values()):
-            seeds = values[row, 0]
+        for row, (look, seeds) in enumerate(zip(best_first, values[order, 0], strict=True)):
             dots(axes, seeds, row + 0.7 * jitter(len(seeds)), look)
-            mean_with_bar(axes, np.array([row]), band(seeds[:, None]), look, upright=False)
+            mean_with_bar(
+                axes, np.array([row]), band(seeds[:, None]).within(values), look, upright=False
+            )
         axes.set_xlabel(short(name))
         if axes is not grid[0]:
             fit_scale(axes, values, upright=False)
-    reference_lines(grid[0], samples.experiment, {samples.points[0]: 0}, upright=True)
-    caption = "Each seed's final score, genome size and cost, with the mean and its 95% interval."
+    reference_lines(grid[0], samples, {0: 0}, upright=True)
+    caption = "Small marks are seeds; large ones are means, with their 95% intervals."
     return Drawing("seeds", figure, caption)
 
 
@@ -121,15 +131,20 @@ def _sweep_axis(samples: Samples) -> _Axis:
 
 
 def _sweep_panels(
-    axis: _Axis, legend: dict[str, Look], names: list[str], height: float, width: float
+    axis: _Axis, legend: list[Look], names: list[str], height: float, width: float
 ) -> tuple[Figure, list[Axes]]:
     shown = np.argsort(axis.places)[:: math.ceil(len(axis.ticks) / _MOST_TICKS)]
-    places, ticks = axis.places[shown], [short(axis.ticks[index]) for index in shown]
+    places, ticks = (
+        axis.places[shown],
+        [short_labels(axis.ticks)[axis.ticks[index]] for index in shown],
+    )
     room = 0.75 * width / len(names) * np.diff(places).min() / np.ptp(places)
     crowded = text_width(ticks) + 0.05 > room
     turned = crowded and not axis.numeric
     below = 0.45 + turned * text_width(ticks)
-    figure, grid = panels(len(names), len(names), height, legend=legend, width=width, below=below)
+    figure, grid = panels(
+        len(names), len(names), height, legend=legend, width=width, below=below, above=0.15
+    )
     for axes, name in zip(grid, names, strict=True):
         axes.set(xlabel=short(axis.name), ylabel=short(name))
         if crowded and axis.numeric:
@@ -142,7 +157,7 @@ def _sweep_panels(
 def _draw_means(axes: Axes, axis: _Axis, values: Array, looks: dict[str, Look]) -> None:
     order = np.argsort(axis.places)
     for index, look in enumerate(looks.values()):
-        means = band(values[index, order].T)
+        means = band(values[index, order].T).within(values)
         lane = axis.dodged(index, len(looks))[order, 0]
         if axis.numeric:
             line_with_band(axes, axis.places[order], means, look, len(looks))
@@ -154,16 +169,16 @@ def _score_panel(
     samples: Samples, looks: dict[str, Look], axis: _Axis, width: float
 ) -> tuple[Figure, Axes]:
     experiment = samples.experiment
-    legend = looks | reference_looks(experiment)
+    legend = [*looks.values(), *reference_looks(samples)]
     figure, (axes,) = _sweep_panels(axis, legend, [score_name(experiment)], 2.7, width)
-    reference_lines(axes, experiment, dict(zip(samples.points, axis.places, strict=True)))
+    reference_lines(axes, samples, dict(enumerate(axis.places)))
     return figure, axes
 
 
 def _draw_sweep(samples: Samples, looks: dict[str, Look], axis: _Axis) -> Drawing:
     figure, axes = _score_panel(samples, looks, axis, width=5.4)
     _draw_means(axes, axis, samples.scores, looks)
-    caption = "The final answers' tested score: the mean and its 95% interval."
+    caption = "The tested score at each point: the mean and its 95% interval."
     return Drawing("sweep", figure, caption)
 
 
@@ -177,7 +192,7 @@ def _draw_sweep_seeds(samples: Samples, looks: dict[str, Look], axis: _Axis) -> 
 
 def _draw_sweep_costs(samples: Samples, looks: dict[str, Look], axis: _Axis) -> Drawing:
     costs = _costs(samples)
-    figure, grid = _sweep_panels(axis, looks, list(costs), 1.7, 7.0)
+    figure, grid = _sweep_panels(axis, list(looks.values()), list(costs), 1.7, 7.0)
     for axes, values in zip(grid, costs.values(), strict=True):
         _draw_means(axes, axis, values, looks)
         fit_scale(axes, values, upright=True)
