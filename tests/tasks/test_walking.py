@@ -246,7 +246,7 @@ def test_a_test_is_a_mean_over_disturbed_starts(engine):
     trials = [task.trial(walker(), record=True, angles=angles) for angles in starts]
     assert [each.poses[0, robot.FIRST_ANGLE :].tolist() for each in trials] == starts.tolist()
     distances = [each.distance for each in trials]
-    fine = [task.trial(walker(), 0.001, angles=angles).distance for angles in starts[:2]]
+    fine = [task.trial(walker(), 0.001, angles=angles).distance for angles in starts[:1]]
 
     result, preview = task.test(batch, stream(1)), task.preview(batch, stream(1))
     assert result["distance"][0] == pytest.approx(np.mean(distances))

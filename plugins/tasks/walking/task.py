@@ -20,9 +20,9 @@ from .robot import JOINTS, LEGS, TORSO_MASS
 from .trial import DISTURBANCE, Trial, World, run_trial, synchrony
 
 FINE_STEP = 0.001
-# Trials at the fine step are dear, so a test has one for this many others.
-_TRIALS_PER_FINE = 4
 _PREVIEW_TRIALS = 4
+# Trials at the fine step are dear, so a test has one for this many others.
+_TRIALS_PER_FINE = 16
 # A champion stays up about this many times as long as the rest of its population.
 _CHAMPION_COST = 2
 # 2^(d²) overflows at 32 m.
@@ -66,7 +66,7 @@ class WalkingGait(harness.Task):
             "more have fresh, slightly disturbed starts, which the batch shares.",
         )
         test_trials: int = pydantic.Field(
-            32, ge=2, le=10_000, description="Slightly disturbed trials in a champion's test."
+            64, ge=2, le=10_000, description="Slightly disturbed trials in a champion's test."
         )
 
         @pydantic.field_validator("engine")
@@ -84,7 +84,7 @@ class WalkingGait(harness.Task):
         self.params = params
         self.deterministic = params.trials == 1
         self._preview_trials = min(_PREVIEW_TRIALS, params.test_trials)
-        fine = self._preview_trials // _TRIALS_PER_FINE * params.time_step / FINE_STEP
+        fine = _fine_trials(self._preview_trials) * params.time_step / FINE_STEP
         self.preview_cost = ceil(_CHAMPION_COST * (self._preview_trials + fine) / params.trials)
         layer = harness.grid(LEGS, COLUMNS)
         blocks = [
@@ -144,7 +144,7 @@ class WalkingGait(harness.Task):
         }
         if self.params.time_step == FINE_STEP:
             metrics["distance_1ms"] = metrics["distance"]
-        elif few := starts[: len(starts) // _TRIALS_PER_FINE]:
+        elif few := starts[: _fine_trials(len(starts))]:
             fine = [self.trial(network, FINE_STEP, angles=angles) for angles in few]
             metrics["distance_1ms"] = _means(fine)["distance"]
         return metrics
@@ -154,6 +154,10 @@ class WalkingGait(harness.Task):
 
         poses = self.trial(weights, record=True).poses
         write_gif(poses, self.params.time_step, folder / "gait.gif")
+
+
+def _fine_trials(trials: int) -> int:
+    return ceil(trials / _TRIALS_PER_FINE) if trials >= _PREVIEW_TRIALS else 0
 
 
 def _disturbed_starts(count: int, rng: np.random.Generator) -> list[Array]:
