@@ -107,7 +107,7 @@ def test_latex_is_escaped_and_marks_the_best(report):
     text = (report.folder / "tables.tex").read_text(encoding="utf-8")
     assert r"\_\'{e} \$\textbackslash{}bad\{ 50\% {[}/red{]} \harnessletter{波}{6CE2} & " in text
     assert r"=1+1 & 2.50 & 0.446 to 4.55" in text and "4 (1 failed, 1 to run)" in text
-    overview = text.split(r"\begin{table}")[1]
+    overview = text.partition("../Up: error")[0]
     assert r"\label{tab:made-up-overview}" in overview and overview.count(r"\textbf") == 4
 
 
