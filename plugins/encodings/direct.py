@@ -20,14 +20,18 @@ class Direct(harness.VectorEncoding):
     def decode(
         cls, params: Any, vectors: harness.Array, substrate: harness.Substrate
     ) -> harness.Array:
-        weights = np.empty(vectors.shape, np.float32)
-        reflect(harness.as_float32(vectors), np.float32(substrate.max_weight), weights)
-        return weights
+        return reflected(vectors, substrate.max_weight)
+
+
+def reflected(genes: harness.Array, limit: float) -> harness.Array:
+    """Genes bounce back from the bounds. Clipped ones would get lost on the plateau beyond."""
+    weights = np.empty(genes.shape, np.float32)
+    _reflect(harness.as_float32(genes), np.float32(limit), weights)
+    return weights
 
 
 @harness.kernel
-def reflect(genes: harness.Array, limit: np.float32, out: harness.Array) -> None:
-    """Genes bounce back from the bounds. Clipped ones would get lost on the plateau beyond."""
+def _reflect(genes: harness.Array, limit: np.float32, out: harness.Array) -> None:
     span, period = np.float32(2 * limit), np.float32(4 * limit)
     for row in range(genes.shape[0]):
         for i in range(genes.shape[1]):
