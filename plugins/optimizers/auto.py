@@ -8,20 +8,22 @@ from .cma_es import CmaEs
 from .sampling import first_step
 from .snes import Snes
 
+_SHORT = 500
+
 
 class Auto(harness.Optimizer):
-    """`cma-es` for short vectors, and `snes` for long ones."""
+    """`cma-es` for vectors of up to 500 genes, and `snes` for longer ones."""
 
     class Params(harness.Params):
-        sigma: float = first_step(1.0)
+        sigma: float | None = first_step(None, "The first step size; by default the chosen one's.")
         separable_above: int = pydantic.Field(
-            200, ge=0, le=5000, description="The longest vector that gets `cma-es`."
+            200, ge=0, le=5000, description="Up to this length, `cma-es` with a full covariance."
         )
 
     def __init__(self, params: Params, start: harness.Array, setup: harness.Setup) -> None:
         self.chosen: harness.Optimizer
-        if len(start) <= params.separable_above:
-            self.chosen = CmaEs(CmaEs.Params(**dict(params)), start, setup)
+        if len(start) <= max(_SHORT, params.separable_above):
+            self.chosen = CmaEs(CmaEs.Params(**params.model_dump(exclude_none=True)), start, setup)
         else:
             self.chosen = Snes(Snes.Params(sigma=params.sigma), start, setup)
 

@@ -22,7 +22,7 @@ class OpenEs(Distribution):
         sigma: float = first_step(0.3)
         decay: float = last_share(0.1)
         learning_rate: float = pydantic.Field(
-            0.3, gt=0, le=100, description="Adam's rate, as a multiple of the present step size."
+            0.2, gt=0, le=100, description="Adam's rate, as a multiple of the present step size."
         )
 
     def __init__(self, params: Params, start: harness.Array, setup: harness.Setup) -> None:

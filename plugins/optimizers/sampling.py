@@ -9,8 +9,8 @@ import pydantic
 import harness
 
 
-def first_step(default: float) -> Any:
-    return pydantic.Field(default, ge=1e-6, le=1e6, description="The first step size.")
+def first_step(default: float | None, meaning: str = "The first step size.") -> Any:
+    return pydantic.Field(default, ge=1e-6, le=1e6, description=meaning)
 
 
 def last_share(default: float) -> Any:

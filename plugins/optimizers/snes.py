@@ -18,11 +18,15 @@ class Snes(Distribution):
     """The separable natural evolution strategy: it adapts a step size for each gene."""
 
     class Params(harness.Params):
-        sigma: float = first_step(1.0)
+        sigma: float | None = first_step(
+            None, "The first step size; by default 10 / √genes, and at most 1."
+        )
 
     def __init__(self, params: Params, start: harness.Array, setup: harness.Setup) -> None:
         super().__init__(params, start, setup)
-        self.sigma = np.full(len(start), params.sigma, np.float32)
+        # On long vectors step sizes adapt slowly, and wide ones bury the mean's progress in noise.
+        self.first = params.sigma or min(1, 10 / math.sqrt(len(start)))
+        self.sigma = np.full(len(start), self.first, np.float32)
         self.sigma_rate = (3 + math.log(len(start))) / (5 * math.sqrt(len(start)))
 
     def ask(self) -> harness.Array:
@@ -36,7 +40,7 @@ class Snes(Distribution):
         del self.samples  # they would make up nearly all of a checkpoint
         self.mean += self.sigma * for_mean
         self.sigma *= np.exp(self.sigma_rate / 2 * for_sigma)
-        self.sigma.clip(_NARROWEST * self.params.sigma, _WIDEST * self.params.sigma, out=self.sigma)
+        self.sigma.clip(_NARROWEST * self.first, _WIDEST * self.first, out=self.sigma)
 
 
 def _utility(ranks: harness.Array) -> harness.Array:

@@ -74,7 +74,7 @@ def test_one_dimension_and_plain_params():
 
 @pytest.mark.parametrize("optimizer", [None, "auto", "cma-es", "snes", "open-es", "ga"])
 @pytest.mark.parametrize("sigma", [1e-3, 1.0])
-@pytest.mark.parametrize("size", [8, 16])
+@pytest.mark.parametrize("size", [8, 24])
 def test_sigma_sets_the_first_step(optimizer, sigma, size):
     task = harness.make_task("target-weights-bisection", size=size)
     batch = harness.make_encoding("direct", task, sigma=sigma, optimizer=optimizer).ask()

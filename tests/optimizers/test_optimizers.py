@@ -95,6 +95,11 @@ def test_equal_fitness_moves_nothing(name):
     assert optimizer.recommend() == pytest.approx(0, abs=1e-6)
 
 
+@pytest.mark.parametrize(("genes", "step"), [(25, 1), (10_000, 0.1)])
+def test_snes_starts_narrower_on_long_vectors(genes, step):
+    assert begin("snes", genes, 100).ask().std() == pytest.approx(step, rel=0.05)
+
+
 def test_snes_follows_its_formulas():
     optimizer = begin("snes", 7, 10, sigma=0.5)
     (batch,) = search(optimizer, 1)
@@ -120,9 +125,18 @@ def test_the_ga_keeps_its_best_and_its_step_decays_over_the_budget():
     assert steps == pytest.approx([1, 0.1, 0.01], rel=0.05)
 
 
-@pytest.mark.parametrize(("genes", "chosen"), [(10, "cma-es"), (11, "snes")])
-def test_auto_chooses_by_length(genes, chosen):
-    runs = begin("auto", genes, separable_above=10), begin(chosen, genes)
+@pytest.mark.parametrize(
+    ("genes", "settings", "chosen"),
+    [
+        (10, {"separable_above": 0}, "cma-es"),
+        (500, {}, "cma-es"),
+        (501, {}, "snes"),
+        (501, {"sigma": 0.2}, "snes"),
+        (501, {"separable_above": 501}, "cma-es"),
+    ],
+)
+def test_auto_chooses_by_length(genes, settings, chosen):
+    runs = begin("auto", genes, **settings), begin(chosen, genes, **settings)
     assert np.array_equal(*(search(optimizer, 3) for optimizer in runs))
 
 
