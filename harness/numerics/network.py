@@ -11,14 +11,38 @@ from harness.api.arrays import Array
 from harness.api.errors import BadInput, suggest
 from harness.api.substrate import Block, Substrate, as_nodes
 
+from . import approx
+from .kernels import kernel
+
 FORMAT = 1
 # Networks are run a few at a time, so that about this many node values stay in the cache.
-_CACHED_VALUES = 2**16
+_CACHED_VALUES = 2**17
+_FEW_CASES = 32
 
-# Each works in place.
+
+@kernel
+def _tanh_float32(values: Array) -> None:
+    for i in range(len(values)):
+        values[i] = approx.tanh(values[i])
+
+
+def _tanh(x: Array) -> None:
+    if x.dtype == np.float32:
+        _tanh_float32(x.ravel("K"))  # four times as fast as NumPy's
+    else:
+        np.tanh(x, out=x)
+
+
+def _weigh(matrices: Array, values: Array) -> Array:
+    """Sums `(n, targets, cases)`. With few cases, BLAS is quicker on the transposed product."""
+    is_few = values.shape[-1] < _FEW_CASES
+    return np.asarray((values.mT @ matrices).mT if is_few else matrices.mT @ values)
+
+
+# Each works in place, on an array with no gaps.
 ACTIVATIONS: Mapping[str, Callable[[Array], object]] = {
     "linear": lambda x: x,
-    "tanh": lambda x: np.tanh(x, out=x),
+    "tanh": _tanh,
     "relu": lambda x: np.maximum(x, 0, out=x),
     "sigmoid": lambda x: np.copyto(x, 0.5 + 0.5 * np.tanh(0.5 * x)),
     "step": lambda x: np.greater(x, 0, out=x),
@@ -85,8 +109,10 @@ class Layer:
         if self.upward:
             links = matrices[f"{self.name}-upward"]
             for start, stop in pairwise(self.levels):
-                sums[:, start:stop] += links[:, :start, start:stop].mT @ sums[:, :start]
-                activate(sums[:, start:stop])
+                level = _weigh(links[:, :start, start:stop], sums[:, :start])
+                level += sums[:, start:stop]
+                activate(level)
+                sums[:, start:stop] = level
             return self._pooled(sums)
         # No activation ever falls, so pooling first gives the same values for less work.
         values = self._pooled(sums)
@@ -190,7 +216,9 @@ class Network:
         matrices = self.substrate.split(weights)
         values = {name: columns[..., span, :] for name, span in self.inputs.items()}
         for name, feeds in self.feeds.items():
-            first, *others = (matrices[block].mT @ values[each] for each, block in feeds.items())
+            first, *others = (
+                _weigh(matrices[block], values[each]) for each, block in feeds.items()
+            )
             values[name] = self.layers[name].respond(sum(others, first), matrices)
         return values
 
