@@ -52,10 +52,10 @@ def _score(rows: _Rows) -> str:
     if min(own, other) <= 0:
         gap = f"{number(abs(own - other))} {way}"
     elif max(own, other) > 3 * min(own, other):
-        gap = f"{way} by a factor of {number(max(own / other, other / own), digits=2)}"
+        gap = f"{number(max(own / other, other / own), digits=2)} times {way}"
     else:
         gap = f"{number(100 * abs(own / other - 1), digits=2)}% {way}"
-    return f"{text}, against {number(other)} for {rows[1]['method']} ({gap})"
+    return f"{text}, which is {gap} than {rows[1]['method']}'s {number(other)}"
 
 
 def _certainty(rows: _Rows) -> str:

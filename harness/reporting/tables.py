@@ -103,7 +103,10 @@ def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
         grid = _matrix(*_about(experiment, "optimizers"), caption, crossed, cells)
         tables.append(grid._replace(header=["encoding", *grid.header[1:]]))
     if "reached_level" in data and data["reached_level"].notna().any():
-        cells = {(row["method"], row["point"] or "reached"): (_reached(row), "") for row in rows}
+        cells = {
+            (row["method"], row["point"] or "runs at the level"): (_reached(row), "")
+            for row in rows
+        }
         level = number(getattr(experiment, "level", 0))
         caption = f"The runs that reached {level}, and the mean evaluations that those took."
         tables.append(_matrix(*_about(experiment, "level"), caption, data, cells, order))
@@ -209,7 +212,8 @@ def _ranking_table(family: str, data: pd.DataFrame) -> Table:
         caption = (
             f"Ranks over {count(ranked[0]['problems'], 'problem')} and "
             f"{count(ranked[0]['seeds'], 'seed')}; 1 is best. More seeds could put a method at any "
-            "of its possible places. Wins are the problems on which it leads."
+            "of its possible places, whose test covers all pairs and so is more cautious than a "
+            "problem's own. Wins are the problems on which it leads."
         )
     if others := [row["method"] for row in records(data) if row["note"]]:
         caption += f" Not ranked, for lack of runs: {', '.join(others)}."

@@ -9,6 +9,7 @@ from harness.suite.claims import Claim
 from harness.suite.plan import Cell, Experiment, Method, Plan, Point
 
 FAILS, PENDING = "fails", "pending"
+SCRIPT, FORMULA, MATH = "<script>alert(1)</script>", "=1+1", r"_é $\bad{ 50% [/red] 波"
 
 
 def claim(method, relation, than, **keys):
@@ -50,7 +51,7 @@ def experiment(scores, name="trial", sweep=None, minimize=True, lines=None, meth
     return made.model_copy(update={"level": keys.get("level")}), scores
 
 
-def results(*experiments, extra=lambda score: {}, pictures=()):
+def results(*experiments, extra=lambda score: {}, pictures=(), costs=True):
     """`extra` gives a run's further metrics. Curves approach the final score from the bad side."""
     rows, finals = [], {}
     for made, scores in experiments:
@@ -73,7 +74,7 @@ def results(*experiments, extra=lambda score: {}, pictures=()):
         decay = np.linspace(1, 0, generations) ** 4
         curves = {name: value + sign * decay for name, value in metrics.items()}
         spent = np.arange(1, generations + 1) / generations
-        curves |= {"evaluations": 80 * spent, "cpu_seconds": 0.5 * spent}
+        curves |= {"evaluations": 80 * spent, "cpu_seconds": 0.5 * spent} if costs else {}
         return np.rec.fromarrays(list(curves.values()), names=list(curves))
 
     manifest = Plan(

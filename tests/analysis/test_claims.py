@@ -41,6 +41,7 @@ def test_a_claim_selects_points_and_survives_json(wanted, levels):
         ({"metric": "test/fitness", "than": "centre"}, r"\.metric: .*level of the score"),
         ({"metric": "error"}, r"\.metric: .*test/error"),
         ({"metric": "cpu_second"}, r"\.metric: .*did you mean 'cpu_seconds'"),
+        ({"metric": "evaluations_to_level"}, r"\.metric: .*names no level"),
         ({"margin": "20"}, r"\.margin: .*'20%'"),
         ({"margin": -1}, r"\.margin: .*too small"),
         ({"margin": "0.5x"}, r"\.margin: .*too small"),

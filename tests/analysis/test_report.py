@@ -1,27 +1,26 @@
 import csv
 import io
+import pickle
 import shutil
 import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
-from analysis.synthetic import FAILS, PENDING, claim, experiment, results
-from PIL import Image
-from playwright.sync_api import sync_playwright
+from analysis.synthetic import FAILS, FORMULA, MATH, PENDING, SCRIPT, claim, experiment, results
 from rich.console import Console
 
 from harness.analysis import featured_runs
 from harness.analysis.study import Study
-from harness.reporting import print_report, write_report
+from harness.reporting import Report, print_report, write_report
 from harness.reporting.files import file_stem, to_csv
+from harness.reporting.headlines import headline
 from harness.reporting.latex import to_latex
 from harness.reporting.tables import experiment_tables, overview_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
 LEVELS = [{"k": level} for level in range(9)]
-SCRIPT, FORMULA, MATH = "<script>alert(1)</script>", "=1+1", r"_é $\bad{ 50% [/red] 波"
 
 
 def printed(report):
@@ -33,36 +32,6 @@ def printed(report):
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
-
-
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    """A partial suite with awkward labels, a failure, a sweep, a ranking and a transfer."""
-    rng = np.random.default_rng(0)
-    single = experiment(
-        {SCRIPT: -rng.uniform(5, 6, 6), FORMULA: [1, 2, 3, 4, FAILS, PENDING], MATH: rng.random(6)},
-        "../Up",
-        claims=[claim(SCRIPT, "better", -1.5, metric="train/error")],
-        lines={MATH: 2.0},
-        note="A small budget\x1b[2J",
-        family="<i>all</i>",
-    )
-    sweep = experiment(
-        {MATH: rng.uniform(1, 2, (3, 6)), "fit": rng.uniform(5, 6, (3, 6))},
-        "noise",
-        sweep=[{"noise": level} for level in (0.1, 0.5, 1.0)],
-        methods={"fit": {"uses_target": True}},
-        claims=[claim(MATH, "not-better", "fit", margin="20%")],
-    )
-    folder = tmp_path_factory.mktemp("report")
-    Image.new("RGB", (900, 600), "teal").save(folder / "work.png")
-    found = results(
-        single,
-        sweep,
-        extra=lambda score: {"transfer/size_33/error": 3 * score},
-        pictures=[folder / "work.png"],
-    )
-    return write_report(found, folder / "out")
 
 
 def test_the_tables(report):
@@ -155,26 +124,6 @@ def test_a_notebook_shows_the_tables(report):
     assert "1 failed" in repr(report)
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="no Chromium is on PATH")
-def test_the_page_in_a_browser(report, tmp_path):
-    alone = shutil.copy(report.folder / "report.html", tmp_path / "report.html")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        requests = []
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(alone.as_uri())
-        widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-        overflow = page.evaluate("document.documentElement.scrollWidth - innerWidth")
-        text, injected = page.inner_text("body"), page.locator("script, i").count() - 1
-        verdicts = page.locator(".verdict").all_inner_texts()
-    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
-    assert len(widths) == 2 * 10 and min(widths) > 0
-    assert verdicts == ["supported", "contradicted"]
-    assert overflow <= 0 and not injected
-    for expected in (SCRIPT, "Partial results", "<b>[red]boom", "harness run made-up"):
-        assert expected in text
-
-
 @pytest.mark.parametrize("outcome", [PENDING, FAILS])
 def test_no_finished_run(outcome, tmp_path):
     made = experiment({"a": [outcome] * 2}, claims=[claim("a", "better", 1)], family="f")
@@ -212,3 +161,68 @@ def test_the_best_and_the_median_run_are_featured(minimize, scores):
     }
     found = results(experiment(sweep, sweep=[{"k": k} for k in range(3)], minimize=minimize))
     assert list(found.runs.set_index("run_id").loc[featured_runs(found), "score"]) == scores
+
+
+def test_an_encoding_that_cannot_transfer_lacks_nothing():
+    made = experiment({"able": [1, 2], "unable": [3, 4]})
+    study = Study(results(made, extra=lambda s: {"transfer/size_3/error": s} if s < 3 else {}))
+    assert experiment_tables(study, made[0])[-1].rows[1] == ["unable", "cannot transfer"]
+
+
+def test_crossed_encodings_and_optimisers_are_shown_as_a_grid():
+    methods = {
+        f"{plugin}[optimizer={name}]": {"plugin": plugin, "params": {"optimizer": {"plugin": name}}}
+        for plugin in ("dct", "direct", "net")
+        for name in ("ga", "snes", "cma-es", "open-es")
+    }
+    scores = {label: [n] for n, label in enumerate([*methods, "neat"])}
+    made = experiment(scores, methods=methods)
+    grid = experiment_tables(Study(results(made)), made[0])[1]
+    assert grid.header == ["encoding", "ga", "snes", "cma-es", "open-es"]
+    assert grid.rows[1:] == [["direct", *"4567"], ["net", "8", "9", "10", "11"]]
+
+
+def test_the_terminal_is_short_at_a_budget_that_no_claim_accepts():
+    costly = [claim("a", "better", "b", min_budget={"population": 99})] * 3
+    scores = {"a": [3, 4, 5], "b": [1, 2, 3], "c": [2, 3, 4]}
+    report = Report(results(*(experiment(scores, name, claims=costly) for name in "xyz")))
+    report.left_out = {}
+    lines = printed(report).splitlines()
+    assert len(lines) <= 26 and [line.split()[0] for line in lines[5:8]] == ["b", "c", "a"]
+    assert lines[-1] == "27 runs finished. 9 of 9 claims cannot be judged: the budget is too small."
+
+
+STEADY = np.arange(10.0, 20)
+
+
+@pytest.mark.parametrize(
+    ("scores", "words"),
+    [
+        (
+            {"b": 2 * STEADY, "a": STEADY},
+            "a leads with a mean error of 14.5, which is 50% lower than b's 29. "
+            "Its lead over every other method is statistically clear.",
+        ),
+        ({"b": STEADY[::-1] + 1, "a": STEADY}, "not certain: its lead over b could be chance."),
+        (
+            {"b": [9] * 4, "a": [1] * 4},
+            "9 times lower than b's 9. That is not certain: it takes 5 seeds",
+        ),
+        ({"b": [-1], "a": [-3]}, "which is 2 lower than b's -1"),
+        ({"a": [0] * 5, "b": [0] * 5}, "a and b share the lead, with a mean error of 0."),
+        ({"a": [2], "b": [PENDING]}, "a, the only contender, has a mean error of 2."),
+        ({"a": [1] + [FAILS] * 9, "b": STEADY}, "Failed runs count against a."),
+        (
+            {"a": [STEADY, STEADY, STEADY], "b": [2 * STEADY, STEADY[::-1] + 1, STEADY / 2]},
+            "a leads at 2 of 3 points, and that is statistically clear at 1. At k=1 it has a mean "
+            "error of 14.5, which is 6.5% lower than b's 15.5. Other leaders: b at 1.",
+        ),
+    ],
+)
+def test_the_headline_says_who_leads_by_how_much_and_how_surely(scores, words):
+    made = experiment(scores, sweep=LEVELS[:3] if np.ndim(scores["a"]) == 2 else None)
+    assert words in headline(Study(results(made)), made[0])
+
+
+def test_a_report_can_be_pickled(report):
+    assert pickle.loads(pickle.dumps(report)).summary.equals(report.summary)

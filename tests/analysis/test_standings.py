@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from analysis.synthetic import FAILS, PENDING, experiment, results
+from scipy import stats
 
 from harness.analysis.study import Study
 
@@ -65,3 +66,16 @@ def test_no_two_methods_share_a_cell_of_the_grid():
     grid = table[table["task.noise"] == 0.1].pivot(index="encoding", columns="optimizer")["mean"]
     assert list(grid.index) == ["dct[size=1]", "dct[size=2]", "direct"]
     assert list(grid) == ["ga", "snes"]
+
+
+def test_the_median_and_the_chance_of_beating_another():
+    own, other = np.random.default_rng(1).integers(0, 6, (2, 9))
+    study = Study(results(experiment({"a": own, "b": other}, minimize=False)))
+    assert list(study.summary["median"]) == [np.median(own), np.median(other)]
+    chance = stats.mannwhitneyu(own, other).statistic / 81
+    assert list(study.chances["chance"]) == pytest.approx([chance, 1 - chance])
+
+
+def test_a_failed_run_beats_none():
+    study = Study(results(experiment({"a": [1, FAILS, FAILS, FAILS], "b": [2, 2, 2, PENDING]})))
+    assert list(study.chances["chance"]) == [0.25, 0.75]

@@ -29,8 +29,6 @@ _STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "lines.linewidth": 1.3,
     "lines.markersize": 4,
-    "legend.frameon": False,
-    "legend.handlelength": 2.8,
     "svg.fonttype": "none",
     "svg.hashsalt": "harness",
     "text.parse_math": False,
@@ -40,7 +38,7 @@ _STYLE: dict[Any, Any] = {
 _WIDTH = 7.0
 _AXIS_LABELS = 0.68
 _TITLE = 0.26
-_LETTER = 0.072
+_LETTER = 0.07
 _LEGEND_ROW = 0.18
 _LEGEND_KEY = 0.55
 
@@ -101,10 +99,9 @@ def panels(
 
     The first column is `first_column` times as wide as the others.
     """
-    entries = sorted((text_width([look.name]) + _LEGEND_KEY for look in legend), reverse=True)
-    legend_rows = math.ceil(len(legend) / max(1, (np.cumsum(entries) <= width).sum()))
+    keys = _legend_columns(legend, width)
     rows, row_height = math.ceil(count / columns), above + height + below
-    total = rows * row_height + (legend_rows * _LEGEND_ROW + 0.1 if legend else 0)
+    total = rows * row_height + (len(keys[0]) * _LEGEND_ROW + 0.1 if keys else 0)
     figure = Figure(figsize=(width, total))
 
     shares = np.array([first_column] + [1.0] * (columns - 1))
@@ -115,18 +112,38 @@ def panels(
         x, y = left + widths[:column].sum() + column * gap, total - (row + 1) * row_height + below
         axes.append(figure.add_axes((x / width, y / total, widths[column] / width, height / total)))
         axes[-1].locator_params(nbins=5)
-    if legend:
-        key = figure.legend(
-            [Line2D([], [], **look.style) for look in legend],
-            [look.name for look in legend],
-            loc="outside lower center",
-            ncols=math.ceil(len(legend) / legend_rows),
-            columnspacing=1.2,
-        )
-        for look, line, text in zip(legend, key.get_lines(), key.get_texts(), strict=True):
-            line.set(gid=look.gid)
-            text.set(gid=look.gid)
+    _draw_legend(figure, keys)
     return figure, axes
+
+
+def _legend_columns(legend: Sequence[Look], width: float) -> list[Sequence[Look]]:
+    """With as few rows as fit the width."""
+    columns: list[Sequence[Look]] = []
+    for rows in range(1, len(legend) + 1):
+        columns = [legend[start : start + rows] for start in range(0, len(legend), rows)]
+        if sum(map(_column_width, columns)) <= width:
+            break
+    return columns
+
+
+def _column_width(column: Sequence[Look]) -> float:
+    return text_width([look.name for look in column]) + _LEGEND_KEY
+
+
+def _draw_legend(figure: Figure, columns: list[Sequence[Look]]) -> None:
+    """Placed by inches: Matplotlib's own legend took a third of the time to draw a figure."""
+    widths = list(map(_column_width, columns))
+    x, inches = (figure.get_figwidth() - sum(widths)) / 2 + 0.08, figure.dpi_scale_trans
+    for column, width in zip(columns, widths, strict=True):
+        for row, look in enumerate(column):
+            y = (len(columns[0]) - row - 0.2) * _LEGEND_ROW
+            key = Line2D([x, x + 0.16, x + 0.32], [y] * 3, markevery=[1], **look.style)
+            key.set_transform(inches)
+            figure.add_artist(key)
+            figure.text(
+                x + 0.39, y, look.name, va="center_baseline", transform=inches, gid=look.gid
+            )
+        x += width
 
 
 def print_plate(drawing: Drawing, owner: str) -> Plate:

@@ -51,7 +51,7 @@ def fonts_for(text: str) -> list[Path]:
 def font_settings(text: str) -> dict[Any, Any]:
     usual, *others = fonts_for(text)
     return {
-        "font.family": [*map(_family, [_ascii_part(), usual, *others]), "sans-serif"],
+        "font.family": [_family(path) for path in (_ascii_part(), usual, *others)],
         # Publishers prefer Type 42, but Matplotlib cannot embed every font in that way.
         "pdf.fonttype": 3 if others else 42,
     }
