@@ -13,7 +13,7 @@ from .arrays import Array, read_only
 from .errors import BadInput
 
 # Encodings' frequencies, widths and mutation steps are chosen for coordinates that span [-1, 1].
-_FARTHEST, _NARROWEST, _ROUNDING = 1.5, 0.1, 1e-12
+_FARTHEST, _NARROWEST_LAYER, _NARROWEST_AXIS, _ROUNDING = 1.5, 0.1, 0.25, 1e-12
 
 
 def grid(*shape: int) -> Array:
@@ -198,14 +198,14 @@ class Substrate:
         widest: dict[str, float] = {}
         for name, nodes in self.layers.items():
             widths = np.ptp(nodes, axis=0)
-            if np.abs(nodes).max() > _FARTHEST or 0 < widths.max() < _NARROWEST:
+            if np.abs(nodes).max() > _FARTHEST or 0 < widths.max() < _NARROWEST_LAYER:
                 _refuse_scale(
                     f"the coordinates of {name!r} run from {nodes.min():g} to {nodes.max():g}"
                 )
             for axis, width in zip(_name_axes(len(widths)), widths, strict=True):
                 widest[axis] = max(widest.get(axis, 0), width)
         for axis, width in widest.items():
-            if _ROUNDING < width < _NARROWEST:
+            if _ROUNDING < width < _NARROWEST_AXIS:
                 _refuse_scale(f"no layer's {axis} coordinates span more than {width:g}")
 
     def __getstate__(self) -> dict[str, Any]:

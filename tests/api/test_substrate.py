@@ -110,6 +110,13 @@ def test_coordinates_in_other_units_are_refused(nodes, cause):
             Substrate([Block("main", *ends)]).check_scale()
 
 
+def test_one_small_layer_is_allowed_but_not_a_small_substrate():
+    small = [-0.1, 0, 0.1]
+    Substrate([Block("main", small, grid(3))]).check_scale()
+    with pytest.raises(harness.BadInput, match=r"no layer's x coordinates span more than 0\.2"):
+        Substrate([Block("main", small, small)]).check_scale()
+
+
 @pytest.mark.parametrize(
     "nodes", [grid(5, 5), grid(1, 7), [0, 0.5, 1], [[0, 1]], harness.lattice()]
 )
