@@ -24,7 +24,7 @@ _PREVIEW_TRIALS = 4
 # Trials at the fine step are dear, so a test has one for this many others.
 _TRIALS_PER_FINE = 16
 # A champion stays up about this many times as long as the rest of its population.
-_CHAMPION_COST = 2
+_CHAMPION_COST = 4
 # 2^(d²) overflows at 32 m.
 _EXPONENTIAL_UP_TO = 30.0
 
@@ -66,7 +66,7 @@ class WalkingGait(harness.Task):
             "more have fresh, slightly disturbed starts, which the batch shares.",
         )
         test_trials: int = pydantic.Field(
-            64, ge=2, le=10_000, description="Slightly disturbed trials in a champion's test."
+            48, ge=2, le=10_000, description="Slightly disturbed trials in a champion's test."
         )
 
         @pydantic.field_validator("engine")
