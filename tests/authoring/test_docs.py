@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from harness.checks import encodings, tasks
+from harness.checks import encodings, optimizers, tasks
 from harness.store.index import Index
 from harness.store.links import comparison_links
 from harness.store.location import Location
@@ -74,7 +74,7 @@ def test_the_tutorial(follow, command, capsys, empty_database):
 def test_the_plugin_reference(follow):
     assert follow("plugins.md")[0].endswith("12 passed, 0 skipped\n")
     text = (DOCS / "plugins.md").read_text("utf-8")
-    assert all(check.name in text for check in encodings.CHECKS + tasks.CHECKS)
+    assert all(check.name in text for check in encodings.CHECKS + optimizers.CHECKS + tasks.CHECKS)
 
 
 def test_the_parameter_reference_is_current():
