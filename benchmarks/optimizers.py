@@ -10,7 +10,8 @@ from measuring import cpu_seconds, figure, print_header, print_row
 
 import harness
 
-NAMES = ("snes", "open-es", "ga")
+# Anything else is our default, which evosax is given too.
+SETTINGS: dict[str, dict[str, float]] = {"snes": {"sigma": 1.0}, "open-es": {}, "ga": {}}
 POPULATION = 100
 GENES = (10_000, 100_000, 1_000_000)
 TEST_GENES, GENERATIONS, SEEDS = 100, 300, 11
@@ -21,7 +22,7 @@ class Ours:
     def __init__(self, name: str, start: harness.Array, seed: int) -> None:
         substrate = harness.Substrate([harness.Block("unused", [0], [0])])
         setup = harness.Setup(substrate, POPULATION, GENERATIONS, np.random.default_rng(seed))
-        self.search: Any = harness.make_optimizer(name, start, setup)
+        self.search: Any = harness.make_optimizer(name, start, setup, **SETTINGS[name])
 
     def generation(self, cost: Cost) -> harness.Array:
         costs = cost(self.search.ask())
@@ -33,7 +34,7 @@ class Ours:
 
 
 class Evosax:
-    """Its jitted `ask` and `tell`, with our default settings."""
+    """Its jitted `ask` and `tell`, with our settings."""
 
     def __init__(self, name: str, start: harness.Array, settings: Any) -> None:
         import jax
@@ -108,7 +109,7 @@ def main() -> None:
     os.environ["JAX_PLATFORMS"] = "cpu"
     psutil.Process().cpu_affinity(psutil.Process().cpu_affinity()[-1:])
     print_header("Optimiser", "Genes", "Ours, ns a gene", "evosax, ns a gene", "Gain")
-    for name in NAMES:
+    for name in SETTINGS:
         for genes in GENES:
             ours, theirs = speeds(name, genes)
             gain = f"{theirs / ours:.1f}×"
@@ -116,7 +117,7 @@ def main() -> None:
 
     print_header("Optimiser", "Function", "At the start", "Ours", "evosax")
     start = np.ones(TEST_GENES)
-    for name in NAMES:
+    for name in SETTINGS:
         peer = Evosax(name, start, Ours(name, start, 0).search.params)
         for function, cost in (("sphere", ellipsoid(1)), ("ellipsoid", ellipsoid(1e6))):
             finals = [

@@ -7,7 +7,7 @@ import pydantic
 import harness
 
 from .normals import draw_seeds, fill_normal
-from .sampling import first_step, last_share, spent
+from .sampling import Buffer, first_step, last_share, spent
 
 
 class Ga(harness.Optimizer):
@@ -22,6 +22,7 @@ class Ga(harness.Optimizer):
 
     def __init__(self, params: Params, start: harness.Array, setup: harness.Setup) -> None:
         self.params, self.setup, self.evaluations = params, setup, 0
+        self.buffer = Buffer()
         self.parents = np.array([start], np.float32)
         """Best first."""
 
@@ -29,7 +30,7 @@ class Ga(harness.Optimizer):
         rng, children = self.setup.rng, max(1, self.setup.population - 1)
         sigma = self.params.sigma * self.params.decay ** spent(self.evaluations, self.setup)
         chosen = rng.integers(len(self.parents), size=children)
-        self.batch = harness.aligned((children + 1, self.parents.shape[1]))
+        self.batch = self.buffer.lend((children + 1, self.parents.shape[1]))
         _mutate(self.parents, chosen, np.float32(sigma), draw_seeds(rng, children), self.batch)
         # The elite comes last and so loses ties, which lets the search cross a plateau.
         self.batch[-1] = self.parents[0]

@@ -1,5 +1,6 @@
 """What `snes`, `open-es` and `ga` share."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -30,6 +31,28 @@ def spent(evaluations: int, setup: harness.Setup) -> float:
     return min(1, evaluations / (setup.population * setup.generations))
 
 
+class Buffer:
+    """Float32 memory that is used again once nobody holds the last array, and is never pickled.
+
+    On long vectors, touching fresh pages can cost more than sampling does.
+    """
+
+    def __init__(self) -> None:
+        self._memory: memoryview | None = None
+        self._lent: Callable[[], object] = lambda: None
+
+    def lend(self, shape: tuple[int, int]) -> harness.Array:
+        if self._memory is None or self._memory.shape != shape or self._lent() is not None:
+            self._memory = harness.aligned(shape).data
+        # Every view of an array that is made from a memoryview keeps that array alive.
+        array = np.asarray(self._memory)
+        self._lent = weakref.ref(array)
+        return array
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Buffer, ()
+
+
 class Distribution(harness.Optimizer):
     """Samples around a mean, which is usually better than any sample.
 
@@ -38,14 +61,14 @@ class Distribution(harness.Optimizer):
     """
 
     def __init__(self, params: Any, start: harness.Array, setup: harness.Setup) -> None:
-        self.params, self.setup = params, setup
+        self.params, self.setup, self.buffer = params, setup, Buffer()
         self.mean = np.array(start, np.float32)
         self.room = setup.population - setup.deterministic
         """How many samples fit in a batch."""
 
     def new_batch(self, samples: int) -> tuple[harness.Array, harness.Array]:
         """A batch, and its last rows, which are left for the samples."""
-        batch = harness.aligned((self.setup.deterministic + samples, len(self.mean)))
+        batch = self.buffer.lend((self.setup.deterministic + samples, len(self.mean)))
         batch[:-samples] = self.mean
         return harness.as_float32(batch), batch[-samples:]
 

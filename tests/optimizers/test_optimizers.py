@@ -100,6 +100,20 @@ def test_snes_starts_narrower_on_long_vectors(genes, step):
     assert begin("snes", genes, 100).ask().std() == pytest.approx(step, rel=0.05)
 
 
+@pytest.mark.parametrize("name", ["snes", "open-es", "ga"])
+def test_a_batchs_memory_is_used_again_only_when_nobody_holds_it(name):
+    optimizer = begin(name, 1000)
+
+    def last_row():
+        batch = optimizer.ask()
+        optimizer.tell(closeness(batch))
+        return batch[-1]
+
+    assert not np.shares_memory(last_row(), last_row())
+    address, rival = last_row().ctypes.data, harness.aligned((20, 1000))
+    assert last_row().ctypes.data == address != rival[-1].ctypes.data
+
+
 def test_snes_follows_its_formulas():
     optimizer = begin("snes", 7, 10, sigma=0.5)
     (batch,) = search(optimizer, 1)
