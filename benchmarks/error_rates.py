@@ -12,6 +12,7 @@ import numpy as np
 from harness import Array, Score
 from harness.analysis.ranking import ranking_table
 from harness.analysis.samples import Samples
+from harness.analysis.standings import BEHIND, standings
 from harness.analysis.stats import band
 from harness.analysis.verdicts import INCONCLUSIVE, SUPPORTED, Finding, judge
 from harness.suite.claims import Claim
@@ -102,6 +103,14 @@ def separates_equals(seeds: int, rng: np.random.Generator) -> bool:
     return bool((ranking_table([samples_of(scores)])["best_place"] > 1).any())
 
 
+def calls_an_equal_worse(seeds: int, rng: np.random.Generator) -> bool:
+    """Whether a given one of 6 equally good methods is called worse, beside 6 poor ones."""
+    scores = {
+        f"method {index}": rng.normal(10 * (index // 6), 1, (1, seeds)) for index in range(12)
+    }
+    return standings(samples_of(scores), 0)[0].standing == BEHIND
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
@@ -121,6 +130,10 @@ def main() -> None:
     for seeds in SEEDS:
         share = np.mean([separates_equals(seeds, rng) for _ in trials])
         print(f"The ranking separates equal methods in {share:.1%} of trials at {seeds} seeds.")
+    rng = np.random.default_rng(1)
+    for seeds in SEEDS:
+        share = np.mean([calls_an_equal_worse(seeds, rng) for _ in trials])
+        print(f"One of the best methods is called worse in {share:.1%} of trials at {seeds} seeds.")
 
 
 if __name__ == "__main__":

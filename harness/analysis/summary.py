@@ -1,6 +1,5 @@
 """The tables with a row for each method and point."""
 
-from itertools import permutations
 from typing import Final
 
 import numpy as np
@@ -63,14 +62,18 @@ def chances_table(experiments: list[Samples]) -> pd.DataFrame:
     """The chance that a run of one method beats a run of another. A tie counts half."""
     rows = []
     for samples in experiments:
-        costs = np.where(samples.failed, np.inf, samples.costs)
+        costs, methods = np.where(samples.failed, np.inf, samples.costs), samples.methods
         for point, label in enumerate(samples.points):
-            runs = zip(samples.methods, np.sort(costs[:, point]), strict=True)
-            ended = {name: own[~np.isnan(own)] for name, own in runs if not np.isnan(own).all()}
-            for own, other in permutations(ended, 2):
-                better = sum(ended[own].searchsorted(ended[other], side) for side in _SIDES)
-                chance = np.mean(better) / (2 * len(ended[own]))
-                rows.append((samples.experiment.name, label, own, other, chance))
+            ended = ~np.isnan(costs[:, point])
+            present = np.flatnonzero(ended.any(axis=1)).tolist()
+            for own in present:
+                ordered = np.sort(costs[own, point][ended[own]])
+                beaten = np.mean([ordered.searchsorted(costs[:, point], s) for s in _SIDES], axis=0)
+                chances = (beaten * ended).sum(axis=1) / ended.sum(axis=1).clip(1) / len(ordered)
+                cell = samples.experiment.name, label, methods[own]
+                rows += [
+                    (*cell, methods[rival], chances[rival]) for rival in present if rival != own
+                ]
     return pd.DataFrame(rows, columns=["experiment", "point", "method", "than", "chance"])
 
 

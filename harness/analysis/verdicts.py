@@ -133,7 +133,8 @@ def _sides(claim: Claim, samples: Samples, metric: str, point: int) -> tuple[_Si
     elif claim.than in samples.methods:
         return own, side(claim.than)
     else:
-        level = samples.lines[claim.than][samples.methods.index(claim.method), point]
+        lines = samples.lines.get(claim.than, np.full(samples.status.shape, np.nan))
+        level = lines[samples.methods.index(claim.method), point]
     return own, _Side(level, none, none)
 
 

@@ -11,8 +11,9 @@ from harness.store.results import Results
 from .figures.weights import weights_image
 
 _LARGEST = (1400, 1400)
-_LARGEST_ANIMATION = 400_000
-_MOST_IN_FULL = 100
+_LARGEST_FILE = 400_000
+# The more champions a page has, the more their pictures are squeezed, so that it can be mailed.
+_MOST_AS_DRAWN, _MOST_IN_FULL = 24, 100
 
 
 class Picture(NamedTuple):
@@ -24,27 +25,29 @@ class Picture(NamedTuple):
 def champion_pictures(
     results: Results, experiments: list[Samples]
 ) -> dict[str, dict[FeaturedRun, list[Picture]]]:
-    """For each experiment's featured runs. Among very many, only the best are in full size."""
+    """For each experiment's featured runs."""
     featured = {each.experiment.name: list(each.featured()) for each in experiments}
-    crowded = sum(map(len, featured.values())) > _MOST_IN_FULL
+    crowd = sum(map(len, featured.values()))
     return {
-        name: {run: _pictures(results, run, crowded and run.rank != "best") for run in runs}
+        name: {run: _pictures(results, run, crowd) for run in runs}
         for name, runs in featured.items()
     }
 
 
-def _pictures(results: Results, run: FeaturedRun, small: bool) -> list[Picture]:
+def _pictures(results: Results, run: FeaturedRun, crowd: int) -> list[Picture]:
     """Its weights, then what its task and its encoding have drawn."""
+    small = crowd > _MOST_IN_FULL and run.rank != "best"
+    as_drawn = ("png", "gif") if crowd <= _MOST_AS_DRAWN else () if small else ("gif",)
     weights = weights_image(results.read_weights(run.run_id), dpi=80 if small else 130)
     pictures = [Picture("weights: red is positive", "webp", _compress(weights))]
     for path in results.read_pictures(run.run_id):
-        caption = path.stem.replace("_", " ")
-        with Image.open(path) as image:
-            if image.format == "GIF" and path.stat().st_size <= _LARGEST_ANIMATION and not small:
-                pictures.append(Picture(caption, "gif", path.read_bytes()))
-            else:
-                still = image.convert("RGBA")
-                pictures.append(Picture(caption, "webp", _compress(still.reduce(1 + small))))
+        caption, kind = path.stem.replace("_", " "), path.suffix[1:]
+        if kind in as_drawn and path.stat().st_size <= _LARGEST_FILE:
+            pictures.append(Picture(caption, kind, path.read_bytes()))
+        else:
+            with Image.open(path) as image:
+                still = image.convert("RGBA").reduce(2 if small else 1)
+            pictures.append(Picture(caption, "webp", _compress(still)))
     return pictures
 
 

@@ -25,7 +25,7 @@ class _Run(NamedTuple):
 
 class Earlier(NamedTuple):
     keep_in: Path | None
-    """Where the folder's present report must go, if anywhere."""
+    """Where the folder's present report is to be kept, if anywhere. It may be there already."""
     left_out: dict[Path, str]
     """For the latest kept reports, what they have and the new one has not."""
 
@@ -38,10 +38,11 @@ def compare_with_earlier(folder: Path, files: dict[str, bytes]) -> Earlier:
     places = sorted(numbered, key=lambda path: int(path.name[len(_PREFIX) :]))
     kept, present = {path: _runs_in(path) for path in places}, _runs_in(folder)
     keep_in = None
-    if present.keys() - new.keys() and present not in kept.values():
-        free = (folder / f"{_PREFIX}{number}" for number in itertools.count(1))
-        keep_in = next(path for path in free if not path.exists())
-        kept[keep_in] = present
+    if present.keys() - new.keys():
+        copies = (path for path in kept if kept[path] == present)
+        names = (folder / f"{_PREFIX}{number}" for number in itertools.count(1))
+        keep_in = next(itertools.chain(copies, (path for path in names if not path.exists())))
+        kept[keep_in] = kept.pop(keep_in, present)
     richer = [path for path in reversed(kept) if kept[path].keys() - new.keys()][:_MOST_TOLD]
     return Earlier(keep_in, {path: _describe(list(kept[path]), set(new)) for path in richer})
 

@@ -40,10 +40,11 @@ def _cell(value: object) -> object:
 
 
 def replace_report(folder: Path, files: dict[str, bytes], keep_in: Path | None) -> None:
-    """Put these files in the place of the last report's, which go to `keep_in` if it is given.
+    """Put these files in the place of the last report's, which go to `keep_in` if that is new.
 
     Nothing moves until all are on the disk, so a full one leaves the last report as it was.
     """
+    keep_in = None if keep_in and keep_in.exists() else keep_in
     files = files | {RECORD: "\n".join(sorted(files)).encode()}
     try:
         (folder / "figures").mkdir(parents=True, exist_ok=True)

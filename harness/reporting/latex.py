@@ -11,7 +11,7 @@ from .tables import REFERENCE, Table
 _PREAMBLE = r"""% Needs \usepackage{booktabs}.
 % pdfLaTeX prints the code of a letter that it lacks; define \harnessletter first to change that.
 \providecommand{\harnessletter}[2]{\ifdefined\Umathchar#1\else{[}U+#2{]}\fi}"""
-_LINE = 68  # letters across a page, in small type
+_LINE = 74  # letters across a page, in small type
 _MARKS = {BEST: "textbf", CLOSE: "underline", REFERENCE: "textit"}
 
 _GREEK = (
@@ -53,7 +53,11 @@ def _table(table: Table) -> str:
             " & ".join(_cell(table, row, column) for column in columns) + r" \\"
             for row in range(len(table.rows))
         )
-        lines = [r"\centering\small", heading, rf"\begin{{tabular}}{{l{'r' * len(columns[1:])}}}"]
+        lines = [
+            r"\centering\small\setlength{\tabcolsep}{4pt}",
+            rf"{heading}\smallskip",
+            rf"\begin{{tabular}}{{l{'r' * len(columns[1:])}}}",
+        ]
         lines += [
             r"\toprule",
             rf"{header} \\",
@@ -63,7 +67,7 @@ def _table(table: Table) -> str:
             r"\end{tabular}",
         ]
         floats += ["", r"\begin{table}", *(f"  {line}" for line in lines), r"\end{table}"]
-        heading = rf"\tablename~\ref{{{label}}}, continued\par\medskip"
+        heading = rf"\tablename~\ref{{{label}}}, continued\par"
     return "\n".join(floats)
 
 

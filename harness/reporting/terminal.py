@@ -36,11 +36,10 @@ def print_report(report: Report, console: Console) -> None:
     console.line()
     partial = "bold yellow" if report.failed or report.pending else ""
     _say(console, (f"{status(report)} ", partial), (unjudged(report), "yellow"))
-    for folder, missing in list(report.left_out.items())[:1]:
-        if folder == report.kept_in:
-            _say(console, (f"This report leaves out {missing}.", "yellow"))
-            where = f"The last one is kept as {folder / 'report.html'}"
-            console.print(Text(where, "yellow"), soft_wrap=True)
+    if report.kept_in:
+        _say(console, (f"This report leaves out {report.left_out[report.kept_in]}.", "yellow"))
+        where = f"The last one is kept as {report.kept_in / 'report.html'}"
+        console.print(Text(where, "yellow"), soft_wrap=True)
 
 
 def _print_experiment(report: Report, experiment: Experiment, console: Console) -> None:

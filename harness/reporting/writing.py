@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from harness.analysis.samples import Samples
 from harness.analysis.study import Study
 from harness.store.results import Results
 
@@ -82,8 +83,7 @@ def _documents(study: Study) -> dict[str, bytes]:
 def _plates(results: Results, study: Study) -> tuple[dict[str, list[Plate]], dict[str, Plate]]:
     """Each experiment's figures, with the one that sums it up first; and each family's."""
     looks, plates, rankings = method_looks(study.manifest), {}, {}
-    lines = (name for samples in study.samples for name in samples.lines)
-    with house_style(study.manifest.model_dump_json(include={"experiments"}) + "".join(lines)):
+    with house_style("".join(map(_lettering, study.samples))):
         for samples in study.samples:
             name, own = samples.experiment.name, {label: looks[label] for label in samples.methods}
             drawings = []
@@ -94,3 +94,10 @@ def _plates(results: Results, study: Study) -> tuple[dict[str, list[Plate]], dic
         for family, rows in study.ranking.dropna(subset="place").groupby("family", sort=False):
             rankings[str(family)] = print_plate(draw_ranking(rows, looks), file_stem(str(family)))
     return plates, rankings
+
+
+def _lettering(samples: Samples) -> str:
+    """The users' text that an experiment's figures may show."""
+    return "".join(
+        [*samples.methods, *samples.points, *samples.lines, samples.experiment.score.name]
+    )

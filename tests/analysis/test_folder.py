@@ -46,8 +46,8 @@ def test_a_report_that_would_lose_results_is_kept(change, missing, tmp_path):
 
 
 def test_a_report_that_grows_keeps_nothing_and_none_is_kept_twice(tmp_path):
-    for seeds in (2, 3, 2, 3, 2, 3):
-        report = write(tmp_path, seeds=seeds)
+    *_, report = reports = [write(tmp_path, seeds=seeds) for seeds in (2, 3, 2, 3, 2, 3)]
+    assert [each.kept_in for each in reports[2::2]] == [tmp_path / "earlier-1"] * 2
     assert [path.name for path in tmp_path.glob("earlier*")] == ["earlier-1"]
     assert not report.left_out and len(pd.read_csv(tmp_path / "earlier-1" / "runs.csv")) == 12
 

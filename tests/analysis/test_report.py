@@ -186,7 +186,7 @@ def test_the_terminal_is_short_at_a_budget_that_no_claim_accepts():
     costly = [claim("a", "better", "b", min_budget={"population": 99})] * 3
     scores = {"a": [3, 4, 5], "b": [1, 2, 3], "c": [2, 3, 4]}
     report = Report(results(*(experiment(scores, name, claims=costly) for name in "xyz")))
-    report.left_out = {}
+    report.kept_in = None
     lines = printed(report).splitlines()
     assert len(lines) <= 26 and [line.split()[0] for line in lines[5:8]] == ["b", "c", "a"]
     assert lines[-1] == "27 runs finished. 9 of 9 claims cannot be judged: the budget is too small."

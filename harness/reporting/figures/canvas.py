@@ -112,6 +112,9 @@ def panels(
         x, y = left + widths[:column].sum() + column * gap, total - (row + 1) * row_height + below
         axes.append(figure.add_axes((x / width, y / total, widths[column] / width, height / total)))
         axes[-1].locator_params(nbins=5)
+        # Fixed places save measuring every tick, in each of the three formats.
+        axes[-1].xaxis.set_label_coords(0.5, (0.2 - below) / height)
+        axes[-1].yaxis.set_label_coords((0.2 - _AXIS_LABELS) / widths[column], 0.5)
     _draw_legend(figure, keys)
     return figure, axes
 

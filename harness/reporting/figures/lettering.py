@@ -1,6 +1,7 @@
 """Users' text in figures: short, distinct, and in a font that has its letters."""
 
 import atexit
+import io
 import shutil
 import string
 import tempfile
@@ -91,12 +92,18 @@ def _ascii_part() -> Path:
 
     options = subset.Options(legacy_kern=True)
     options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
-    font, cutter = subset.load_font(_USUAL, options), subset.Subsetter(options)
+    font, cutter = (
+        subset.load_font(io.BytesIO(_USUAL.read_bytes()), options),
+        subset.Subsetter(options),
+    )
     cutter.populate(text=string.printable + "−×±…–")
     cutter.subset(font)
     for record in font["name"].names:
         record.string = str(record).replace("DejaVu", "Harness")
-    folder = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    font.save(path := Path(folder, "ascii.ttf"))
+    try:
+        folder = tempfile.mkdtemp()
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        font.save(path := Path(folder, "ascii.ttf"))
+    except OSError:
+        return _USUAL
     return path

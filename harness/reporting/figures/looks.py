@@ -9,7 +9,7 @@ from .lettering import short_labels
 
 # Okabe and Ito's colours, then Paul Tol's. Markers and dashes make sure for colour-blind readers.
 _COLOURS = [
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#332288", "#999933"),
+    *("#0072B2", "#E69F00", "#009E73", "#56B4E9", "#D55E00", "#CC79A7", "#332288", "#999933"),
     *("#882255", "#44AA99", "#CC6677", "#117733", "#AA4499", "#997700", "#6699CC", "#EE3377"),
     *("#663333", "#225555"),
 ]

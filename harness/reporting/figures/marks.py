@@ -91,7 +91,7 @@ def reference_lines(
 def log_scale(axis: Axis, ticks: int) -> None:
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
     low, high = axis.get_data_interval()
-    steps = (1,) if high > 30 * low else (1, 2, 5)
+    steps = (1,) if high > 100 * low or ticks < 6 else (1, 2, 5)
     axis.set_major_locator(LogLocator(subs=steps, numticks=ticks))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())

@@ -1,5 +1,6 @@
 """A network's weights. Pillow draws them, since a report has hundreds and Matplotlib is slow."""
 
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,8 @@ from .lettering import fonts_for, short
 # Hundredths of an inch.
 _TILE, _GAP, _LINE, _BAR, _LETTERS = 200, 36, 22, 90, 12
 _COLUMNS = 4
+
+_font = cache(ImageFont.truetype)
 
 
 def draw_weights(blocks: dict[str, Array], path: Path | IO[bytes], dpi: int = 100) -> None:
@@ -38,7 +41,7 @@ def weights_image(blocks: dict[str, Array], dpi: int = 100) -> Image.Image:
         ImageDraw.Draw(image).rectangle((left - 1, top - 1, left + width, top + tile), None, "gray")
 
     def write(text: str, x: int, y: int, anchor: str = "mm", on: Image.Image = image) -> None:
-        font = ImageFont.truetype(fonts_for(text)[-1], letters)
+        font = _font(fonts_for(text)[-1], letters)
         ImageDraw.Draw(on).text((x, y), text, "black", font, anchor)
 
     for index, (name, matrix) in enumerate(blocks.items()):
