@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from harness.commands.parameters import Parameter, parameters, summary
 from harness.registry import Plugin, Registry
-from harness.registry.identity import DISTRIBUTION
-from harness.registry.parameters import Parameter, parameters, summary
+from harness.registry.discovery import DISTRIBUTION
 
 PAGE = Path(__file__).with_name("parameters.md")
 OPENING = """# Parameters

@@ -22,6 +22,8 @@ from .commands.check import check as check
 from .commands.replay import Replay as Replay
 from .commands.report import report as report
 from .commands.run import run as run
+from .engine.champion import Champion as Champion
+from .engine.champion import load_champion as load_champion
 from .factories import make_encoding as make_encoding
 from .factories import make_optimizer as make_optimizer
 from .factories import make_task as make_task
@@ -33,5 +35,3 @@ from .numerics.kernels import kernel as kernel
 from .numerics.network import Layer as Layer
 from .numerics.network import Network as Network
 from .reporting import Report as Report
-from .store.champion import Champion as Champion
-from .store.champion import load_champion as load_champion

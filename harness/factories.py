@@ -1,32 +1,36 @@
 """Builds one task, encoding or optimiser by name, for use by hand."""
 
-from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from .api.arrays import Array
 from .api.encoding import Encoding, Setup
 from .api.optimizer import Optimizer
-from .api.randomness import Stream
 from .api.task import Task
-from .api.validation import validate
-from .api.vector import VectorEncoding
-from .registry import Registry
+from .engine.building import build_encoding, build_task
+from .registry.choice import Configured, configure
+from .registry.discovery import Kind, Registry
+
+
+def _configure(kind: Kind, name: str | type, params: dict[str, Any]) -> Configured:
+    registry = Registry()
+    plugin = registry.get(kind, name)
+    return configure(registry, plugin, {plugin.name: params}, Path.cwd())
 
 
 def make_task(name: str | type[Task], seed: int = 0, **params: Any) -> Task:
     """The instance of a task that a run with this seed meets."""
-    cls = Registry().get("task", name).cls if isinstance(name, str) else name
-    task: Task = cls(validate(cls.Params, params, str(name)), Stream.INSTANCE.rng(seed))
-    return task
+    plugin, valid, _ = _configure("task", name, params)
+    return build_task(plugin.cls, valid, seed)
 
 
 def make_optimizer(
     name: str | type[Optimizer], start: Array, setup: Setup, **params: Any
 ) -> Optimizer:
     """An optimiser that begins around `start`."""
-    cls = Registry().get("optimizer", name).cls if isinstance(name, str) else name
-    optimizer: Optimizer = cls(validate(cls.Params, params, str(name)), start, setup)
+    plugin, valid, _ = _configure("optimizer", name, params)
+    optimizer: Optimizer = plugin.cls(valid, start, setup)
     return optimizer
 
 
@@ -39,19 +43,6 @@ def make_encoding(
     **params: Any,
 ) -> Encoding:
     """An encoding as a run with this seed starts it on the task."""
-    cls = Registry().get("encoding", name).cls if isinstance(name, str) else name
-    target = task.target if cls.uses_target else None
-    chosen = params.pop("optimizer", None) if issubclass(cls, VectorEncoding) else None
-    valid, optimizer = validate(cls.Params, params, str(name)), None
-    if chosen:
-        table = dict(chosen) if isinstance(chosen, Mapping) else {"plugin": chosen}
-        plugin = table.pop("plugin")
-        found = Registry().get("optimizer", plugin).cls if isinstance(plugin, str) else plugin
-        table = cls.optimizer_settings(valid, found) | table
-        optimizer = partial(found, validate(found.Params, table, "optimizer"))
-    rng = Stream.ENCODING.rng(seed)
-    setup = Setup(
-        task.substrate, population, generations, rng, target, task.deterministic, optimizer
-    )
-    encoding: Encoding = cls(valid, setup)
-    return encoding
+    plugin, valid, chosen = _configure("encoding", name, params)
+    optimizer = partial(chosen.plugin.cls, chosen.params) if chosen else None
+    return build_encoding(plugin.cls, valid, task, population, generations, seed, optimizer)

@@ -5,8 +5,8 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +14,17 @@ import pandas as pd
 import psutil
 
 import harness
+from harness.engine.pool import Pool
+from harness.engine.scouting import Scout
+from harness.engine.snapshot import Snapshot
+from harness.registry import Registry
 from harness.store.index import Index
 from harness.store.layout import Artifact, Kind
 from harness.store.location import Location
 from harness.store.tracking import open_store
+from harness.suite.additions import Addition
+from harness.suite.loading import load_suite
+from harness.suite.planning import make_plan
 
 DATA = Path(__file__).parent / "data"
 COMMAND = [sys.executable, "-m", "harness"]
@@ -42,6 +49,25 @@ def write_slow_suite(lab, pause=0.01):
     """Four runs of 100 generations, two of which dawdle."""
     methods = f'a = {{ plugin = "climber", pause = {pause} }}\nb = {{ plugin = "hyperneat" }}'
     lab.write(methods, 'plugin = "ones", noise = 0.1', generations=100)
+
+
+class Inspector(Scout):
+    """Looks at the tasks, and spares the time of compiling and starting the encodings."""
+
+    def try_out(self, runs, memory):
+        return [None] * len(runs)
+
+
+@cache
+def shared_pool():
+    return Pool(1, None, None)
+
+
+def plan(path, profile=None, add=(), **options):
+    suite = load_suite(path, profile, **options)
+    scout = Inspector(shared_pool(), Snapshot(()), None)
+    record = {"command": "", "created": "", "versions": {}}
+    return make_plan(suite, Registry(suite.plugins), [*map(Addition.parse, add)], scout, **record)
 
 
 def free_port():
@@ -97,10 +123,9 @@ class Lab:
         return self.suite
 
     def run(self, **options):
-        """In this process, which is quick. Give `executor=None` for real workers."""
-        with ThreadPoolExecutor(1) as thread:
-            defaults = {"executor": thread, "tracking_uri": self.uri, "out": self.folder / "out"}
-            return harness.run(self.suite, **defaults | options)
+        """From this process, on one worker."""
+        defaults = {"workers": 1, "tracking_uri": self.uri, "out": self.folder / "out"}
+        return harness.run(self.suite, **defaults | options)
 
     def start(self, *options):
         command = [*COMMAND, "run", self.suite.name, "--tracking-uri", self.uri, "--out", "out"]
@@ -114,7 +139,7 @@ class Lab:
         return pd.read_csv(self.folder / "out" / "runs.csv")
 
     def asked(self):
-        """The process that made each generation of a climber so far, if TOY_LOG is set."""
+        """The process that made each generation of a climber but the first, if TOY_LOG is set."""
         return [int(line) for line in (self.folder / "asked.log").read_text().split()]
 
     def store(self):

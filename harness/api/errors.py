@@ -13,7 +13,11 @@ class Unsupported(Exception):
 
 
 class Stopped(RuntimeError):
-    """The store or the workers went away. The same command again carries on."""
+    """The store, the workers or the disk failed a command. The message says how."""
+
+
+class Outage(Stopped):
+    """A connection was lost or a disk filled up. Afterwards, the same command carries on."""
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

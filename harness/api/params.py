@@ -1,7 +1,8 @@
 """The parameters of a plugin."""
 
+import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -66,12 +67,32 @@ class Params(Model):
     @pydantic.field_validator("*")
     @classmethod
     def _find_files(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
-        if type(value) in (list, tuple):
-            return type(value)(cls._find_files(item, info) for item in value)
-        if not isinstance(value, Path):
-            return value
         folder = (info.context or {}).get("folder", Path.cwd())
-        path = folder / value.expanduser()
-        if not path.is_file():
-            raise ValueError(f"there is no file {path}; paths are relative to {folder}")
-        return path.absolute()
+
+        def find(given: Path) -> Path:
+            if not (path := folder / given.expanduser()).is_file():
+                raise ValueError(f"there is no file {path}; paths are relative to {folder}")
+            return Path(path.absolute())
+
+        return replace_paths(value, find)
+
+
+def replace_paths(value: Any, replace: Callable[[Path], Path]) -> Any:
+    """A parameter's value, with each path in it replaced, at any depth."""
+    if isinstance(value, Path):
+        return replace(value)
+    if isinstance(value, pydantic.BaseModel):
+        parts = {name: replace_paths(part, replace) for name, part in value}
+        changed = {name: part for name, part in parts.items() if part is not getattr(value, name)}
+        return value.model_copy(update=changed) if changed else value
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        names = [field.name for field in dataclasses.fields(value) if field.init]
+        return dataclasses.replace(
+            value, **{name: replace_paths(getattr(value, name), replace) for name in names}
+        )
+    if type(value) is dict:
+        return dict(replace_paths(list(value.items()), replace))
+    if isinstance(value, list | tuple | set | frozenset):
+        ordered = sorted(value, key=repr) if isinstance(value, set | frozenset) else value
+        return getattr(value, "_make", type(value))(replace_paths(v, replace) for v in ordered)
+    return value

@@ -14,6 +14,7 @@ class Stream(IntEnum):
     TRIALS = 2
     TEST = 3
     GLOBALS = 4
+    SCRAMBLE = 5
 
     def rng(self, seed: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(self),)))

@@ -47,6 +47,9 @@ class Task(ABC):
     reference_lines: Mapping[str, float] = MappingProxyType({})
     """Named levels of the score, for figures and claims."""
 
+    remark: str = ""
+    """A line that the command prints before any work, such as the shape of a file that was read."""
+
     def __init__(self, params: Any, rng: np.random.Generator) -> None:  # noqa: B027
         """Draw the instance from `rng`, and raise `BadInput` on bad input. Keep it quick."""
 

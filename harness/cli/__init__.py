@@ -10,7 +10,6 @@ import typer
 from harness.api.errors import BadInput, Stopped
 
 from . import check, listing, new, report, run, show, ui
-from .options import CARRY_ON
 
 app = typer.Typer(
     help="A benchmark for indirect encodings in neuroevolution.",
@@ -41,7 +40,7 @@ def main() -> None:
     except BadInput as error:
         _leave(2, f"error: {error}")
     except Stopped as error:
-        _leave(1, f"stopped: {error}\n{CARRY_ON}")
+        _leave(1, f"stopped: {error}")
 
 
 def _leave(status: int, message: str) -> NoReturn:

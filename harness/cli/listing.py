@@ -11,7 +11,7 @@ def list_all(
     ] = None,
     plugins: options.Plugins = None,
 ) -> None:
-    """List the encodings, tasks and suites."""
+    """List the encodings, optimisers, tasks and suites."""
     from harness.commands.listing import list_all
 
     list_all(name, plugins or [])

@@ -1,11 +1,9 @@
-"""Arguments and words that several commands share."""
+"""Arguments that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-
-CARRY_ON = "Finished work is kept, and the same command carries on."
 
 Suite = Annotated[str, Argument(metavar="SUITE", help="A TOML file, or a shipped suite's name.")]
 Profile = Annotated[str | None, Option(metavar="NAME", help="Such as quick or paper.")]

@@ -4,10 +4,9 @@ import typer
 from typer import Option
 
 import harness
+from harness.api.errors import Outage, Stopped
 
 from . import options
-
-_FRESH_AGAIN = "Finished work is kept. Without --fresh the newest finished runs are reused."
 
 
 def run(
@@ -37,6 +36,9 @@ def run(
     fresh: Annotated[bool, Option("--fresh", help="Run again even what is stored.")] = False,
 ) -> None:
     """Run what the store lacks of a suite, and write its report."""
+    carry_on = (
+        f"Finished work is kept, and the same command{' without --fresh' * fresh} carries on."
+    )
     try:
         report = harness.run(
             suite,
@@ -53,7 +55,9 @@ def run(
             fresh=fresh,
         )
     except KeyboardInterrupt:
-        typer.echo(f"Interrupted. {_FRESH_AGAIN if fresh else options.CARRY_ON}", err=True)
+        typer.echo("Interrupted." if dry_run else f"Interrupted. {carry_on}", err=True)
         raise
+    except Outage as error:
+        raise Stopped(f"{error}\n{carry_on}") from None
     if report and report.failed:
         raise typer.Exit(1)

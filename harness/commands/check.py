@@ -7,10 +7,10 @@ from harness.api.errors import BadInput, suggest
 from harness.api.validation import validate
 from harness.checks import Outcome, check_plugin, complete
 from harness.registry import Plugin, Registry, Source
-from harness.registry.parameters import as_typed
 from harness.suite.additions import Addition
 
 from .output import make_console
+from .parameters import as_typed
 
 
 def check(subject: str | type, /, *, plugin: Source | None = None, **params: Any) -> None:

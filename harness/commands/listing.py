@@ -9,10 +9,10 @@ from rich.table import Table
 
 from harness.api.errors import BadInput, suggest
 from harness.registry import Plugin, Registry
-from harness.registry.parameters import parameters, summary
 from harness.suite.loading import load_suite, shipped_suites
 
 from .output import make_console
+from .parameters import parameters, summary
 
 
 def list_all(name: str | None, files: Sequence[Path]) -> None:
@@ -27,7 +27,7 @@ def list_all(name: str | None, files: Sequence[Path]) -> None:
             _explain(plugin, console)
         return
     for kind, plugins in registry.plugins.items():
-        console.print(f"{kind.title()}s", style="bold underline")
+        console.print(f"{kind.title()}s".replace("ize", "ise"), style="bold underline")
         for _, plugin in sorted(plugins.items()):
             settings = ", ".join(f"{each.name}={each.default}" for each in parameters(plugin))
             _entry(console, plugin.name, plugin.origin, summary(plugin), settings)

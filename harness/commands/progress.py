@@ -65,7 +65,7 @@ class Display:
         self._console, self._forecast = console, forecast
         self._ended = self._failed = 0
         self._started = self._last_line = time.monotonic()
-        self._is_live = console.is_interactive or console.is_jupyter
+        self._is_live = not console.quiet and (console.is_interactive or console.is_jupyter)
         columns = BarColumn(), MofNCompleteColumn(), TextColumn("runs, {task.description}")
         self._bar = Bar(*columns, console=console, transient=True, refresh_per_second=2)
         self._task = self._bar.add_task("starting", total=forecast.total)

@@ -16,16 +16,17 @@ from harness.reporting import Report, method_looks, print_report, write_report
 from harness.store.curves import logged_generations
 from harness.store.index import Index
 from harness.store.location import Location
-from harness.store.manifests import latest_manifest
+from harness.store.plans import latest_plan, read_plan
 from harness.store.reading import read_results
 from harness.store.results import Results
 from harness.store.summaries import Summary, replace_summaries
 from harness.store.tracking import open_store
-from harness.suite.loading import SuiteSource, suite_name
+from harness.suite.loading import SuiteSource
 from harness.suite.plan import Experiment
 
-from .output import make_console
-from .preparing import output_folder
+from .output import make_console, output_folder
+
+_MOST_PROBLEMS = 5
 
 
 def report(
@@ -36,12 +37,15 @@ def report(
     out: str | os.PathLike[str] | None = None,
     quiet: bool = False,
 ) -> Report:
-    """Write a suite's outputs again from its latest manifest. It runs nothing."""
-    with open_store(Location.find(tracking_uri).existing()) as store:
+    """Write a suite's outputs again from its latest plan. It runs nothing."""
+    console, problems = make_console(quiet), list[str]()
+    with open_store(Location.find(tracking_uri), create=False) as store:
         index = Index(store)
-        manifest = latest_manifest(index, suite_name(suite), profile)
-        folder = output_folder(out, manifest.title)
-        return publish(index, read_results(index, manifest), folder, make_console(quiet))
+        plan = read_plan(index, command := latest_plan(index, suite, profile))
+        results = read_results(index, plan, command, problems)
+        for problem in problems[:_MOST_PROBLEMS]:
+            console.print(f"warning: {problem}; `harness run` makes that run again", style="yellow")
+        return publish(index, results, output_folder(out, plan.title), console)
 
 
 def publish(index: Index, results: Results, folder: Path, console: Console) -> Report:
@@ -95,6 +99,4 @@ def _curves(results: Results, experiment: Experiment, run_ids: list[str]) -> dic
     for name in (f"{kind}/{experiment.score.name}" for kind in ("train", "test")):
         if name in bands:
             curves |= {f"{name}/low": bands[name].low, f"{name}/high": bands[name].high}
-    # Only the logged generations are read from these.
-    held = np.searchsorted(steps, np.arange(1, experiment.generations + 1))
-    return {name: curve[held] for name, curve in curves.items()}
+    return curves

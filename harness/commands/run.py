@@ -2,19 +2,28 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
+from datetime import UTC, datetime
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from harness.engine import machine
-from harness.engine.pool import open_pool
-from harness.registry import Source
-from harness.store.location import Location
-from harness.suite.loading import SuiteSource, load_suite
+from rich.console import Console
 
-from .output import make_console
-from .preparing import announce_compiling, checking_fit, output_folder, plan_suite
+from harness.engine import machine
+from harness.engine.pool import Pool
+from harness.engine.scouting import Scout
+from harness.engine.snapshot import Snapshot
+from harness.registry import Registry, Source, libraries
+from harness.store.location import Location
+from harness.suite.additions import Addition
+from harness.suite.loading import SuiteSource, load_suite
+from harness.suite.planning import make_plan
+from harness.suite.runs import Run
+
+from .output import make_console, output_folder
 
 if TYPE_CHECKING:
     from harness.reporting import Report
@@ -46,30 +55,42 @@ def run(
     """
     console = make_console(quiet)
     loaded = load_suite(suite, profile, _listed(only), seeds)
-    folder = output_folder(out, loaded.title)
+    output_folder(out, loaded.title)
     location = Location.find(tracking_uri)
-    plan = plan_suite(loaded, _listed(plugins), _listed(add), console)
+    libraries.forget()
+    classes = [each for each in _listed(add) if isinstance(each, type)]
+    registry = Registry([*loaded.plugins, *_listed(plugins), *classes])
+    additions = [Addition.parse(getattr(each, "__name__", str(each))) for each in _listed(add)]
     options = {"profile": profile, "only": only, "seeds": seeds, "plugin": plugins, "add": add}
-    command = shlex.join(["harness", "run", str(suite), *_words(options)])
-
-    with open_pool(workers, scheduler, executor) as pool:
-        if pool.is_local:
-            announce_compiling(plan, console)
-        elif scheduler:
-            console.print("Checking the cluster's workers; this waits until there is one.")
-        with checking_fit(plan, pool):
-            # MLflow takes seconds to import, so bad input is refused first and workers start now.
-            import_module("harness.commands.session")
+    record = {
+        "command": shlex.join(["harness", "run", str(suite), *_words(options)]),
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "versions": machine.versions() | {"processor": machine.processor()},
+    }
+    with Pool(workers, scheduler, executor) as pool:
+        snapshot = Snapshot(registry.built_in)
+        scout = Scout(pool, snapshot, partial(_while_workers_start, console))
+        plan = make_plan(loaded, registry, additions, scout, **record)
+        for failure in registry.failures:
+            console.print(f"warning: {failure}", style="yellow")
+        if scheduler:
+            console.print("The runs go to the cluster, and wait until it has a worker.")
         from .estimating import estimate
-        from .session import execute
+        from .executing import execute
 
-        for note in plan.notes:
-            console.print(note, style="yellow")
         if dry_run:
-            estimate(plan, pool, location, fresh, console)
+            estimate(plan, pool, snapshot, location, fresh, console)
             return None
-        manifest = plan.record(command, machine.versions() | {"processor": machine.processor()})
-        return execute(plan, manifest, pool, location, folder, fresh, console)
+        return execute(plan, loaded.path, pool, snapshot, location, out, fresh, console)
+
+
+def _while_workers_start(console: Console, runs: Sequence[Run]) -> None:
+    if kernels := sys.modules.get("harness.numerics.kernels"):
+        modules = {c.name: c.module for run in runs for c in run.recipe.plugins if c.module}
+        if cold := [name for name, module in modules.items() if kernels.needs_compiling(module)]:
+            console.print(f"Compiling the kernels of {', '.join(cold)}. This happens once.")
+    # MLflow takes seconds to import, so most bad input has been refused before.
+    import_module("harness.commands.executing")
 
 
 def _listed(given: Any) -> list[Any]:

@@ -14,15 +14,16 @@ from rich.console import Console
 from harness.api.errors import BadInput, Unsupported
 from harness.registry import Source
 from harness.reporting import draw_weights
+from harness.store.artifacts import Damaged
 from harness.store.curves import load_curves
 from harness.store.index import Index
 from harness.store.layout import Artifact, Entry, Kind, Tag
 from harness.store.location import Location
+from harness.store.outcomes import read_champion, read_input, read_outcome
 from harness.store.pictures import read_pictures
 from harness.store.tracking import open_store
 
-from .output import make_console
-from .preparing import output_folder
+from .output import make_console, output_folder
 from .replay import Replay
 
 _MOST_LISTED = 5
@@ -30,16 +31,20 @@ _MOST_LISTED = 5
 
 def show(run: str, tracking_uri: str | None, plugins: Sequence[Source], out: Path | None) -> None:
     console = make_console()
-    with open_store(Location.find(tracking_uri).existing()) as store:
+    with open_store(Location.find(tracking_uri), create=False) as store:
         index = Index(store)
         entry = _find(index, run.strip().lower())
         title = _title(index, entry.run_id)
-        champion = store.artifacts.fetch(entry, Artifact.CHAMPION)
+        champion = read_champion(index, entry.run_id)
+        inputs = {name: read_input(index, held) for name, held in champion.stored_inputs.items()}
         curves = store.artifacts.fetch(entry, Artifact.CURVES)
-        stored_pictures = read_pictures(index, entry.run_id)
+        stored_pictures = read_pictures(index, entry.run_id) or []
     folder = output_folder(out or Path("results", "show", entry.run_id), "")
     with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(shutil.copytree(champion, Path(scratch, "export")))
+        draft = Path(shutil.copytree(champion.folder, Path(scratch, "export")))
+        for name, content in inputs.items():
+            (draft / "inputs").mkdir(exist_ok=True)
+            (draft / "inputs" / Path(name).name).write_bytes(content)
         replay = Replay(draft, plugins)
         console.print(title, style="bold")
         console.print(f"{replay.champion.encoding} on {replay.champion.task}")
@@ -63,7 +68,7 @@ def _find(index: Index, prefix: str) -> Entry:
     matches = [run_id for run_id in index.by_id if prefix and run_id.startswith(prefix)]
     if len(matches) > 1:
         raise BadInput(f"{len(matches)} runs begin with {prefix!r}; give more:{listed(matches)}")
-    if not matches or index.by_id[matches[0]].tags[Tag.KIND] == Kind.MANIFEST:
+    if not matches or index.by_id[matches[0]].tags[Tag.KIND] in (Kind.PLAN, Kind.INPUT):
         latest = [each.run_id for each in reversed(index.of_kind(Kind.SEED)) if each.is_finished]
         raise BadInput(
             f"the store at {index.store.location} has no seed's run whose id begins with "
@@ -78,9 +83,12 @@ def _find(index: Index, prefix: str) -> Entry:
         raise BadInput(f"{title} is a summary, with no champion; give a seed's run:{listed(seeds)}")
     if entry.status == "FAILED":
         raise BadInput(f"{title} failed, so it has no champion: {entry.tags.get(Tag.FAILURE)}")
-    if not index.is_whole(entry):
-        state = "has lost its files" if entry.is_finished else "has not finished"
-        raise BadInput(f"{title} {state}; run its suite again")
+    if not entry.is_finished:
+        raise BadInput(f"{title} has not finished; run its suite again")
+    try:
+        read_outcome(index, entry)
+    except Damaged as error:
+        raise BadInput(f"{error}; run its suite again") from None
     return entry
 
 

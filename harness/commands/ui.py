@@ -1,7 +1,6 @@
 """`harness ui`."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 
 from harness.api.errors import BadInput, Stopped
+from harness.engine.processes import end_children
 from harness.store.index import Index
 from harness.store.links import comparison_links
 from harness.store.location import Location
@@ -25,11 +25,11 @@ _USUAL_PORT = 5000
 
 def ui(tracking_uri: str | None, port: int | None) -> None:
     """Serve the MLflow UI until interrupted. A tracking server has its own: print its links."""
-    console, location = make_console(), Location.find(tracking_uri).existing()
+    console, location = make_console(), Location.find(tracking_uri)
     is_served = location.uri.startswith("http")
     port = None if is_served else _free_port(port)
     address = str(location) if is_served else f"http://{HOST}:{port}"
-    with open_store(location) as store:
+    with open_store(location, create=False) as store:
         links = comparison_links(Index(store), address)
 
     def print_links() -> None:
@@ -83,8 +83,8 @@ def _server(location: Location, port: int) -> Iterator[subprocess.Popen[bytes]]:
                 time.sleep(0.2)
             yield process
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGTERM)
+            end_children(process.pid)
+            process.kill()
             process.wait()
 
 

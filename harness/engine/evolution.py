@@ -3,7 +3,6 @@
 import json
 import math
 import pickle
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,21 +12,13 @@ from harness.api.encoding import Encoding, Genome
 from harness.api.randomness import Stream
 from harness.api.task import Task
 
+from .champion import Champion
 from .clock import Clock
-from .records import Answer
-from .scoring import ContractError, Scorer, check_batch, check_metrics, screen
+from .records import CPU_SECONDS
+from .scoring import ContractError, Scorer, check_batch, check_description, check_metrics, screen
 
 _EVALUATIONS_PER_PREVIEW = 10
 """Previews take at most about a tenth of what evolution does."""
-
-
-@dataclass
-class Champion:
-    fitness: float
-    weights: Array
-    genome: bytes
-    """Pickled at once, because the encoding may go on to change what it exported."""
-    metrics: dict[str, float]
 
 
 def prepare(network: Any, task: Task, clip: bool, source: str) -> Array:
@@ -49,12 +40,19 @@ def measure(task: Task, weights: Array, seed: int, how: str = "test") -> dict[st
 class Evolution:
     """A run's whole state between two batches. The task is no part of it, and is passed in."""
 
-    def __init__(self, encoding: Encoding, population: int, generations: int, seed: int) -> None:
+    def __init__(
+        self,
+        encoding: Encoding,
+        population: int,
+        generations: int,
+        seed: int,
+        clock: Clock | None = None,
+    ) -> None:
         self.encoding = encoding
         self.population = population
         self.budget = population * generations
         self.seed = seed
-        self.clock = Clock()
+        self.clock = clock or Clock()
         self.evaluations = self.invalid = self.generation = 0
         self.has_ended = False
         self._scorer = Scorer(Stream.TRIALS.rng(seed))
@@ -92,13 +90,14 @@ class Evolution:
             self.encoding.tell(fitness)
         return rows
 
-    def answer(self, task: Task) -> Answer:
+    def answer(self, task: Task) -> Champion:
+        """The champion or the encoding's recommendation, with its full test."""
         if self._champion is None:
             raise ContractError(
                 f"there is no champion: none of {self.evaluations} networks had finite weights "
                 "and a fitness above -inf"
             )
-        weights, genome = self._champion.weights, pickle.loads(self._champion.genome)
+        weights, genome = self._champion.weights, self._champion.genome
         if (recommended := self.encoding.recommend()) is not None:
             weights = prepare(recommended, task, not self.encoding.uses_target, "recommend")
             genome = self.encoding.export_recommended()
@@ -107,8 +106,8 @@ class Evolution:
         score = metrics[f"test/{task.score.name}"]
         if not math.isfinite(score):
             raise ContractError(f"test gave the final network a {task.score.name} of {score}")
-        blocks = {block.name: block.shape for block in task.substrate.blocks}
-        return Answer(weights, blocks, genome_to_json(genome), score, metrics)
+        blocks = {block.name: list(block.shape) for block in task.substrate.blocks}
+        return Champion(weights, json.loads(genome_to_json(genome)), metrics, score, blocks)
 
     def _start_generation(self) -> None:
         self._fitness_sum, self._scored, self._invalid_now = 0.0, 0, 0
@@ -127,16 +126,16 @@ class Evolution:
         """A noisy score flatters, so there a champion reigns for its own generation only."""
         if self._champion is None or not (task.deterministic or self._crowned_now):
             return -math.inf
-        return self._champion.fitness
+        return self._champion.metrics["train/fitness"]
 
     def _crown(self, index: int, weights: Array, metrics: dict[str, Array]) -> None:
         own = {f"train/{name}": float(values[index]) for name, values in metrics.items()}
-        own |= {f"genome/{name}": float(v) for name, v in self.encoding.describe(index).items()}
+        own |= check_description(self.encoding.describe(index))
         exported = self.encoding.export(index)
         if self._champion is None:
             genome_to_json(exported)  # fail now, and not when the budget is spent
-        genome = pickle.dumps(exported)
-        self._champion = Champion(own["train/fitness"], weights[index].copy(), genome, own)
+        genome = pickle.loads(pickle.dumps(exported))  # the encoding may go on to change it
+        self._champion = Champion(weights[index].copy(), genome, own)
         self._crowned_now = True
 
     def _measure(self, task: Task, weights: Array, how: str) -> dict[str, float]:
@@ -158,6 +157,7 @@ class Evolution:
         row = {"population/mean_fitness": mean, "population/invalid": self._invalid_now}
         if self._champion is not None:
             row |= self._champion.metrics | self._latest_preview(task, self._champion.weights)
+        row[CPU_SECONDS] = self.clock.cpu_seconds
         self.generation += 1
         self._start_generation()
         return row

@@ -1,15 +1,27 @@
 """What a process runs on, and with which code."""
 
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 
-from harness.api.sources import digest_files
-from harness.registry.identity import DISTRIBUTION, version
+from harness.registry.discovery import DISTRIBUTION
+from harness.registry.inputs import Inputs, digest_bytes, digest_file, digest_input
 
 _ROOT = Path(__file__).parents[1]
-_NUMERIC = ("numpy", "numba", "llvmlite", "scipy", "deap", "cma", "pybullet")
-_OPTIONAL = ("mujoco", "gymnasium")
+_DECIDES_RESULTS = (
+    "api/*.py",
+    "numerics/*.py",
+    "engine/building.py",
+    "engine/evolution.py",
+    "engine/scoring.py",
+    "engine/worker.py",
+)
+_NUMERIC = ("numpy", "numba", "llvmlite", "scipy")
+_SHOWN = (DISTRIBUTION, *_NUMERIC, "deap", "cma", "pybullet", "mujoco", "gymnasium", "mlflow")
+_MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 @cache
@@ -19,16 +31,48 @@ def processor() -> str:
     return f"{platform.machine()} {get_host_cpu_name()}"
 
 
-@cache
 def versions() -> dict[str, str]:
-    found = {name: version(name) for name in (DISTRIBUTION, *_NUMERIC, *_OPTIONAL, "mlflow")}
-    return {"python": platform.python_version()} | {name: v for name, v in found.items() if v}
+    found = {"python": platform.python_version()}
+    for name in _SHOWN:
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
 
 
-@cache
-def core() -> dict[str, str | None]:
-    """What a worker must have in common with its coordinator, besides the plugins."""
-    folders = ("api", "engine", "registry", "suite")
-    source = digest_files(path for name in folders for path in (_ROOT / name).glob("*.py"))
-    python = ".".join(platform.python_version_tuple()[:2])
-    return {"the harness": source, "python": python} | {name: version(name) for name in _NUMERIC}
+def core_inputs() -> Inputs:
+    """What every run depends on, whatever its plugins are."""
+    files = sorted(path for pattern in _DECIDES_RESULTS for path in _ROOT.glob(pattern))
+    return {
+        "its code": digest_bytes(" ".join(map(digest_file, files)).encode()),
+        "Python": ".".join(platform.python_version_tuple()[:2]),
+        **{f"import {name}": digest_input(f"import {name}", _ROOT) for name in _NUMERIC},
+    }
+
+
+def memory() -> float:
+    """The bytes that this machine has, or less if a container or `ulimit` says so."""
+    import psutil
+
+    limits = [psutil.virtual_memory().total]
+    for path in _MEMORY_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    if hasattr(psutil, "RLIMIT_AS"):
+        limits += [psutil.Process().rlimit(r)[0] for r in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
+    return min(limit for limit in limits if limit > 0)
+
+
+@contextmanager
+def memory_limited(limit: float) -> Iterator[None]:
+    """On Linux, asking for more raises `MemoryError`, before the system has to kill anything."""
+    import psutil
+
+    if not hasattr(psutil, "RLIMIT_DATA"):
+        yield
+        return
+    before = psutil.Process().rlimit(psutil.RLIMIT_DATA)
+    psutil.Process().rlimit(psutil.RLIMIT_DATA, (int(limit), before[1]))
+    try:
+        yield
+    finally:
+        psutil.Process().rlimit(psutil.RLIMIT_DATA, before)

@@ -1,79 +1,170 @@
-"""Local worker processes, each of which can die without harming the others' work."""
+"""Every job runs in a process of the harness's own, whichever executor it came through.
 
+There no code is older than the command, all that is read can be traced, the CPU time is the
+run's alone, and a run that hangs or crashes harms no other.
+"""
+
+import json
 import os
+import pickle
+import shutil
 import signal
+import subprocess
+import sys
+import tempfile
 import threading
-import time
-import warnings
-from collections.abc import Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
 
-import loky
-from loky.process_executor import TerminatedWorkerError
+from harness.api.errors import Stopped
+from harness.registry.choice import WORKER_FOLDER
 
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
-)
+from .records import Failure
+
+READY, CRASH_LOG = b"\nthe worker is ready\n", "crash.log"
+_START = "import sys, json; sys.path[:] = json.loads(sys.argv[1]); from harness.engine.child import serve; serve()"  # noqa: E501
+_THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
+ENVIRONMENT = {
+    **{f"{library}_THREADS": "1" for library in _THREADS},
+    "PYTHONHASHSEED": "0",  # or else the order of a set would differ from run to run
+}
 _ATTEMPTS = 2
 """A worker may be killed from outside, so one death is not yet the run's fault."""
 
-# loky renews a worker that has grown, as one does by compiling. That is welcome, and no news.
-warnings.filterwarnings("ignore", "A worker was restarted", UserWarning, "loky")
+
+def send(pipe: IO[bytes], message: bytes) -> None:
+    for part in (len(message).to_bytes(8), message):
+        rest = memoryview(part)
+        while rest:
+            rest = rest[pipe.write(rest) :]
 
 
-class WorkerDied(Exception):
-    """A job's worker process ended, each time that the job was tried."""
+def receive(pipe: IO[bytes]) -> bytes:
+    """The next message, which is empty if the other end has gone."""
+
+    def read(size: int) -> bytes:
+        parts = []
+        while size and (part := pipe.read(min(size, 1 << 20))):
+            parts.append(part)
+            size -= len(part)
+        return b"" if size else b"".join(parts)
+
+    return read(int.from_bytes(read(8)))
 
 
-def _follow(coordinator: int) -> None:
-    """Leave Ctrl-C to the coordinator, and end when it does, even by `kill -9`."""
+def end_children(pid: int) -> None:
+    import psutil
 
-    def watch() -> None:
-        while os.getppid() == coordinator:
-            time.sleep(0.25)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    with suppress(psutil.Error):
+        for child in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
 
 
-class Processes(Executor):
-    """One queue for all workers, but a pool for each: a death breaks every job in its pool."""
+class Process:
+    """Serves one command. `paths` are added to what this process can import from."""
 
-    def __init__(self, workers: int) -> None:
-        self._threads = ThreadPoolExecutor(workers, thread_name_prefix="harness-worker")
-        self._pools: dict[int, Any] = {}
+    def __init__(self, command: str, paths: Sequence[str]) -> None:
+        self.command, self.is_busy, self._is_ready = command, True, False
+        self._folder = Path(tempfile.mkdtemp(prefix="harness-"))
+        self._process: Any = subprocess.Popen(
+            [
+                sys.executable,
+                "-c",
+                _START,
+                json.dumps([*map(str, dict.fromkeys([*sys.path, *paths]))]),
+            ],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | ENVIRONMENT | {WORKER_FOLDER: str(self._folder)},
+            process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the command
+        )
+
+    def call(self, request: bytes) -> bytes:
+        """The reply, which is empty if the process has died."""
+        with suppress(OSError, ValueError):
+            while not self._is_ready and (line := self._process.stdout.readline()):
+                self._is_ready = line == READY.lstrip()
+            send(self._process.stdin, request)
+            return receive(self._process.stdout)
+        return b""
+
+    def last_words(self) -> tuple[str, str]:
+        """How it ended, and the traceback that it left, if any."""
+        status, log = self._process.wait(), ""
+        with suppress(OSError):
+            log = (self._folder / CRASH_LOG).read_text(errors="replace")
+        return signal.Signals(-status).name if status < 0 else f"exit code {status}", log
+
+    def end(self) -> None:
+        if self._process.poll() is None:
+            end_children(self._process.pid)
+            self._process.kill()
+        self._process.wait()
+        self._process.stdin.close()
+        self._process.stdout.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class _Processes:
+    """Those that this process has started, for its own command or as a cluster's worker."""
+
+    def __init__(self) -> None:
+        self._all: list[Process] = []
+        self._ended: set[str] = set()
         self._lock = threading.Lock()
-        self._is_shut = False
 
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        return self._threads.submit(self._run, fn, *args, **kwargs)
-
-    def _run(self, job: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        thread = threading.get_ident()
-        for _ in range(_ATTEMPTS):
-            try:
-                with self._lock:
-                    if self._is_shut:
-                        raise RuntimeError("the workers have been shut down")
-                    if thread not in self._pools:
-                        self._pools[thread] = loky.ProcessPoolExecutor(
-                            1, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
-                        )
-                    future = self._pools[thread].submit(job, *args, **kwargs)
-                return future.result()
-            except TerminatedWorkerError as error:
-                exit_codes = str(error).partition("workers are ")[2].partition("\n")[0]
-                with self._lock:
-                    self._pools.pop(thread).shutdown(wait=False)
-        raise WorkerDied(f"its worker process died with exit code {exit_codes.strip('{}')}")
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Ends the workers at once: what they hold is at most a slice."""
-        self._threads.shutdown(wait=False, cancel_futures=True)
+    def take(self, command: str, paths: Sequence[str]) -> Process:
         with self._lock:
-            self._is_shut = True
-            pools = list(self._pools.values())
-        for pool in pools:
-            pool.shutdown(kill_workers=True)
+            if command.partition("/")[0] in self._ended:
+                raise Stopped("the command has ended")
+            for process in [each for each in self._all if not each.is_busy]:
+                if process.command == command:
+                    process.is_busy = True
+                    return process
+                self._remove(process)
+            self._all.append(Process(command, paths))
+            return self._all[-1]
+
+    def discard(self, process: Process) -> None:
+        with self._lock:
+            self._remove(process)
+
+    def end(self, command: str) -> None:
+        """At once: what they hold is at most a slice."""
+        with self._lock:
+            self._ended.add(command)
+            for process in [each for each in self._all if each.command.startswith(command)]:
+                self._remove(process)
+
+    def _remove(self, process: Process) -> None:
+        self._all = [each for each in self._all if each is not process]
+        process.end()
+
+
+PROCESSES = _Processes()
+if hasattr(os, "register_at_fork"):  # as a ProcessPoolExecutor does
+    os.register_at_fork(after_in_child=PROCESSES.__init__)  # type: ignore[misc]
+
+
+def run_apart(
+    command: str, paths: Sequence[str], function: Callable[..., Any], job: Any, *arguments: Any
+) -> Any:
+    """`function(job, *arguments)`, or a `Failure` if it hangs or kills its process."""
+    request = pickle.dumps((function, job, arguments))
+    for _ in range(_ATTEMPTS):
+        process = PROCESSES.take(command, paths)
+        if reply := process.call(request):
+            process.is_busy = False
+            if isinstance(result := pickle.loads(reply), Stopped):
+                raise result
+            return result
+        ending, log = process.last_words()
+        PROCESSES.discard(process)
+        if log.startswith("Timeout"):
+            limit = job.run.time_limit
+            return Failure(f"TimeoutError: over the time limit of {limit:g} s, and stuck", log)
+    return Failure(f"WorkerDied: its worker process died with {ending}", log)

@@ -7,6 +7,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from harness.api.arrays import Array
+from harness.registry.inputs import Inputs
+
+from .champion import Champion
+
+CPU_SECONDS = "cpu_seconds"
+"""The one field of a run's curves that is not the same each time."""
+Dependencies = dict[str, Inputs]
+"""What a run has read: for the harness and for each kind of plugin, a digest of each input."""
 
 
 def to_records(rows: Sequence[Mapping[str, float]]) -> Array:
@@ -25,16 +33,9 @@ def _join(first: Array, second: Array) -> Array:
     return joined
 
 
-@dataclass(frozen=True)
-class Answer:
-    """A finished run's final champion or recommendation."""
-
-    weights: Array
-    blocks: dict[str, tuple[int, int]]
-    genome: str
-    """JSON; `null` if the encoding exports none."""
-    score: float
-    metrics: dict[str, float]
+def printable(text: object) -> str:
+    """Text that any database, file and terminal takes: no lone surrogate, and no NUL."""
+    return str(text).encode(errors="backslashreplace").decode().replace("\0", "\\0")
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,14 @@ class Failure:
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        details = "".join(traceback.format_exception(error))
-        return cls(f"{type(error).__name__}: {error}", details)
+        described = traceback.TracebackException.from_exception(error)
+        details = "".join(described.format())
+        return cls(printable(f"{type(error).__name__}: {described}"), printable(details))
 
 
 @dataclass(frozen=True)
 class Progress:
-    """A run after some slices: still going, finished with an answer, or failed."""
+    """A run after some slices: still going, finished with a champion, or failed."""
 
     state: bytes | None = None
     """Pickled by a worker, and only ever unpickled by one."""
@@ -60,15 +62,21 @@ class Progress:
     evaluations: int = 0
     invalid: int = 0
     cpu_seconds: float = 0.0
+    seconds: float = 0.0
     slice_seconds: float = 0.0
     processor: str = ""
-    answer: Answer | None = None
+    dependencies: Dependencies = field(default_factory=dict)
+    champion: Champion | None = None
     failure: Failure | None = None
 
     @property
     def has_ended(self) -> bool:
-        return self.answer is not None or self.failure is not None
+        return self.champion is not None or self.failure is not None
 
     def followed_by(self, latest: "Progress") -> "Progress":
         curves = _join(self.curves[: latest.first_generation], latest.curves)
-        return replace(latest, curves=curves, first_generation=0)
+        both = {
+            owner: self.dependencies.get(owner, {}) | latest.dependencies.get(owner, {})
+            for owner in self.dependencies | latest.dependencies
+        }
+        return replace(latest, curves=curves, first_generation=0, dependencies=both)

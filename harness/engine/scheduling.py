@@ -9,10 +9,13 @@ from dataclasses import replace
 from enum import Enum
 from typing import Protocol
 
+from harness.api.errors import Stopped
 from harness.suite.runs import Run
 
+from . import worker
 from .pool import Pool
 from .records import Failure, Progress
+from .snapshot import Snapshot
 
 _JOBS_PER_WORKER = 2
 """One runs while one waits, so that no worker idles while the store is written."""
@@ -45,12 +48,11 @@ def slice_seconds() -> float:
 
 
 class Scheduler:
-    def __init__(self, pool: Pool, journal: Journal, watcher: Watcher) -> None:
-        self._pool, self._journal, self._watcher = pool, journal, watcher
-        self._active: dict[Future[Progress], tuple[Run, Progress]] = {}
+    def __init__(self, pool: Pool, snapshot: Snapshot, journal: Journal, watcher: Watcher) -> None:
+        self._pool, self._snapshot = pool, snapshot
+        self._journal, self._watcher = journal, watcher
+        self._active: dict[Future[Progress | Failure], tuple[worker.Job, Progress]] = {}
         self._ready: deque[tuple[Run, Progress]] = deque()
-        self._suspects: deque[tuple[Run, Progress]] = deque()
-        self._is_on_trial = False
         self._contested: deque[Run] = deque()
 
     def run(self, runs: Iterator[Run]) -> None:
@@ -70,13 +72,6 @@ class Scheduler:
                 future.cancel()
 
     def _fill(self, runs: Iterator[Run], capacity: int) -> None:
-        # Dask blames a death on every job that waited at the worker, so each is tried alone.
-        if not self._active:
-            self._is_on_trial = bool(self._suspects)
-            if self._suspects:
-                self._submit(*self._suspects.popleft())
-        if self._suspects or self._is_on_trial:
-            return
         while self._ready:
             self._submit(*self._ready.popleft())
         retries = (self._contested.popleft() for _ in range(len(self._contested)))
@@ -94,20 +89,38 @@ class Scheduler:
                 self._submit(run, progress)
 
     def _submit(self, run: Run, progress: Progress) -> None:
-        future = self._pool.submit("advance", run, progress.state, slice_seconds())
-        self._active[future] = run, progress
+        job = self._snapshot.job(run)
+        future = self._pool.submit(worker.advance, job, progress.state, slice_seconds())
+        self._active[future] = job, progress
 
-    def _receive(self, future: Future[Progress]) -> None:
-        run, before = self._active.pop(future)
-        latest = self._pool.collect(future)
+    def _receive(self, future: Future[Progress | Failure]) -> None:
+        job, before = self._active.pop(future)
+        run, latest = job.run, self._pool.collect(future)
+        if isinstance(latest, Progress) and (outcome := self._vet(job, latest)) is not latest:
+            if outcome is None:
+                return self._ready.append((run, before))
+            latest = outcome
         if isinstance(latest, Failure):
-            if not self._pool.is_local and not self._is_on_trial:
-                self._suspects.append((run, before))
-                return
             after = replace(before, failure=latest, slice_seconds=0)
         else:
-            after = before.followed_by(latest)
+            read = self._snapshot.complete(run.recipe, latest.dependencies)
+            after = before.followed_by(replace(latest, dependencies=read))
         self._journal.record(run, after)
         self._watcher.advanced(run, before, after)
-        if not after.has_ended:
-            self._ready.append((run, after))
+        return None if after.has_ended else self._ready.append((run, after))
+
+    def _vet(self, job: worker.Job, latest: Progress) -> Progress | Failure | None:
+        """The slice, if it read what the command began with. None if it is worth another try."""
+        snapshot, is_local = self._snapshot, self._pool.is_local
+        if not (found := snapshot.discrepancies(job.run.recipe, latest.dependencies, is_local)):
+            return latest
+        if snapshot.send_missing(found):
+            self._pool.renew()
+        if snapshot.job(job.run).sources != job.sources:
+            return None
+        if is_local:
+            return Failure(f"{snapshot.describe(found)} changed while the command was running")
+        raise Stopped(
+            f"a worker was refused because its code differs: {snapshot.describe(found)}. "
+            "Install the same versions everywhere and restart the workers"
+        )

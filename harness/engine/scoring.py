@@ -9,6 +9,8 @@ from xxhash import xxh3_128_digest
 from harness.api.arrays import Array, read_only
 from harness.api.task import Task
 
+from .records import printable
+
 
 class ContractError(Exception):
     """A plugin returned something other than what the interface asks for."""
@@ -42,7 +44,7 @@ def check_metrics(metrics: Any, count: int, required: list[str], source: str) ->
     if not isinstance(metrics, Mapping) or any(name not in metrics for name in required):
         came = list(metrics) if isinstance(metrics, Mapping) else type(metrics).__name__
         raise ContractError(f"{source} returned {came}; expected a dict with the keys {required}")
-    checked = {name: np.array(values, np.float64) for name, values in metrics.items()}
+    checked = {printable(name): _numbers(values, name, source) for name, values in metrics.items()}
     for name, values in checked.items():
         if values.shape != (count,):
             raise ContractError(
@@ -50,6 +52,25 @@ def check_metrics(metrics: Any, count: int, required: list[str], source: str) ->
                 f"expected shape ({count},), a value for each network"
             )
     return checked
+
+
+def check_description(metrics: Any) -> dict[str, float]:
+    """What an encoding's `describe` returned, as the metrics of a genome."""
+    try:
+        return {f"genome/{printable(name)}": float(value) for name, value in metrics.items()}
+    except (AttributeError, TypeError, ValueError):
+        raise ContractError(
+            f"describe returned {metrics!r:.80}; expected a dict of numbers"
+        ) from None
+
+
+def _numbers(values: Any, name: str, source: str) -> Array:
+    try:
+        return np.array(values, np.float64)
+    except (TypeError, ValueError):
+        raise ContractError(
+            f"{source} returned {values!r:.60} for {name!r}; expected numbers"
+        ) from None
 
 
 class Scorer:

@@ -1,206 +1,302 @@
-"""What runs on a worker: a slice of a run, a check that an encoding fits, or a picture."""
+"""The jobs of a worker's process: a slice of a run, its opening, a look at a task, a picture."""
 
-import json
+import pickle
 import random
-import sys
 import tempfile
-import threading
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import cloudpickle
 import numpy as np
-from threadpoolctl import ThreadpoolController
+from xxhash import xxh3_64
 
-from harness.api.arrays import Array
-from harness.api.encoding import Encoding, Genome, Setup
+from harness.api.arrays import read_only
 from harness.api.errors import BadInput, Stopped, Unsupported
 from harness.api.randomness import Stream
-from harness.api.task import Task
-from harness.registry.loaded import sparing_own_classes
-from harness.registry.parcel import Parcel, refuse_worker
-from harness.suite.runs import Recipe, Run
+from harness.api.substrate import Substrate
+from harness.api.task import Score, Task
+from harness.registry import pickling
+from harness.registry.choice import Choice, Sources
+from harness.registry.tracing import TRACE
+from harness.suite.planning import TaskFacts
+from harness.suite.runs import Run
 
 from . import machine
-from .clock import Clock
+from .building import build_encoding, build_task, seen_substrate
+from .champion import Champion
+from .clock import Clock, excused, watchdog
 from .evolution import Evolution, measure, prepare
-from .records import Answer, Failure, Progress, to_records
+from .records import Dependencies, Failure, Progress, printable, to_records
+from .scoring import check_batch, screen
 
-Result = TypeVar("Result")
-
-# A run owns the global random state, so a process runs one at a time.
-_one_at_a_time = threading.Lock()
-
-
-def call(core: dict[str, str | None], job: Callable[..., Result], *arguments: Any) -> Result:
-    """Every job comes through here."""
-    if differences := [name for name, value in core.items() if machine.core().get(name) != value]:
-        refuse_worker(", ".join(differences))
-    with _one_at_a_time, _thread_pools(len(sys.modules)).limit(limits=1), sparing_own_classes():
-        outside = _global_random_state()
-        try:
-            return job(*arguments)
-        finally:
-            _set_global_random_state(outside)
+_ATTRIBUTES: dict[str, tuple[type, str]] = {
+    "score": (Score, 'harness.Score("error", minimize=True)'),
+    "substrate": (Substrate, "harness.Substrate([block, ...])"),
+    "reference_lines": (Mapping, '{"name": level}, or leave it out'),
+}
+_core_inputs = cache(machine.core_inputs)
 
 
-def advance(run: Run, state: bytes | None, seconds: float, sample: bool = False) -> Progress:
+@dataclass(frozen=True)
+class Job:
+    """A run, with the source of its plugins. What it does for the run follows below."""
+
+    run: Run
+    sources: Mapping[str, Sources] = field(default_factory=dict)
+
+    def begin(self) -> None:
+        recipe = self.run.recipe
+        sent = [choice for choice in recipe.plugins if not choice.module] or recipe.plugins
+        for choice in recipe.plugins:
+            choice.settle(self.sources.get(choice.code, {}))
+        files = [file.place() for choice in recipe.choices for file in choice.files]
+        TRACE.begin_job([choice.code for choice in sent], files)
+        watchdog.watch(self.run.time_limit)
+        _core_inputs()
+
+    def load(self, choice: Choice) -> tuple[Any, Any]:
+        if choice.file:
+            TRACE.note_source(choice.code, choice.settle({}) / choice.file.name)
+        with TRACE.loading(choice.code, choice.package), excused():
+            return choice.load()
+
+    def task(self, choice: Choice, seed: int) -> Task:
+        cls, params = self.load(choice)
+        _seed_global_generators(seed)
+        return build_task(cls, params, seed)
+
+    def start(self, task: Task, seed: int) -> Evolution:
+        recipe, clock = self.run.recipe, Clock()
+        cls, params = self.load(recipe.encoding)
+        chosen = recipe.encoding.optimizer
+        loaded = chosen and self.load(chosen)
+        optimizer = partial(loaded[0], loaded[1]) if loaded else None
+        budget = recipe.population, recipe.generations
+        _seed_global_generators(seed)
+        watchdog.watch(self.run.time_limit, clock)
+        with clock.running():
+            encoding = build_encoding(cls, params, task, *budget, seed, optimizer, recipe.scramble)
+        return Evolution(encoding, *budget, seed, clock)
+
+    def resume(self, state: bytes | None) -> Evolution | None:
+        for choice in self.run.recipe.plugins if state else ():
+            self.load(choice)
+        # A state that cannot be read costs time only: the run starts again.
+        with suppress(Exception), excused():
+            evolution, generators = pickle.loads(state or b"")
+            _set_global_generators(generators)
+            watchdog.watch(self.run.time_limit, evolution.clock)
+            return evolution  # type: ignore[no-any-return]
+        return None
+
+    def dependencies(self) -> Dependencies:
+        found = {"harness": _core_inputs()}
+        for choice in self.run.recipe.plugins:
+            inputs = TRACE.inputs(choice.code, choice.settle({}))
+            found[choice.kind] = {"its class": choice.definition, **inputs}
+        return found
+
+
+@contextmanager
+def _catching() -> Iterator[list[BaseException]]:
+    """Whatever a plugin raises is its own run's failure, `SystemExit` and the like too."""
+    caught: list[BaseException] = []
+    try:
+        yield caught
+    except Stopped:
+        raise
+    except BaseException as error:
+        caught.append(error)
+
+
+def advance(job: Job, state: bytes | None, seconds: float, sample: bool = False) -> Progress:
     """Carry a run on for about this long, from the state that its last slice returned.
 
     What cannot be pickled goes on to its end in one piece, unless only a sample is wanted.
     """
-    clock = Clock()
-    with clock.running():
-        progress = _advance(run, state, seconds, sample)
-    return replace(progress, slice_seconds=clock.seconds, processor=machine.processor())
-
-
-def _advance(run: Run, state: bytes | None, seconds: float, sample: bool) -> Progress:
+    run, whole = job.run, Clock()
     rows: list[dict[str, float]] = []
-    evolution, progress = None, Progress()
-    try:
-        task = _build_task(run.recipe.task, run.seed)
-        evolution = _resume(run.recipe, state) or _start(run, task)
-        progress = replace(progress, first_generation=evolution.generation)
-        for stop in (time.perf_counter() + seconds, np.inf):
-            _evolve(evolution, task, rows, stop, run.time_limit)
-            if evolution.has_ended or sample or (state := _save(evolution)):
+    evolution = champion = saved = None
+    with whole.running(), _catching() as caught:
+        task = job.task(run.recipe.task, run.seed)
+        evolution = job.resume(state) or job.start(task, run.seed)
+        for stop in (whole.seconds + seconds, np.inf):
+            with evolution.clock.running():
+                while not evolution.has_ended:
+                    rows += evolution.step(task)
+                    _check_time(evolution, run.time_limit)
+                    if whole.seconds >= stop:
+                        break
+            if evolution.has_ended or sample or (saved := _save(evolution)):
                 break
         if evolution.has_ended:
-            progress = replace(progress, answer=_with_transfers(evolution.answer(task), run))
-        else:
-            progress = replace(progress, state=state)
-    except Stopped:
-        raise
-    except (Exception, SystemExit) as error:
-        progress = replace(progress, failure=Failure.of(error))
-    if evolution is not None:
-        progress = replace(
-            progress,
-            evaluations=evolution.evaluations,
-            invalid=evolution.invalid,
-            cpu_seconds=evolution.clock.cpu_seconds,
-        )
-    return replace(progress, curves=to_records(rows))
-
-
-def misfit(run: Run) -> str | None:
-    """Why the encoding declines this task, if it does. Any other error is the run's to record."""
-    try:
-        _start(run, _build_task(run.recipe.task, run.seed))
-    except (Unsupported, BadInput) as reason:
-        return str(reason) or type(reason).__name__
-    except Stopped:
-        raise
-    except (Exception, SystemExit):
-        return None
-    return None
-
-
-def draw(run: Run, weights: Array, genome: Genome | None) -> dict[str, bytes] | Failure:
-    """The pictures of an answer, by file name."""
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            _build_task(run.recipe.task, run.seed).draw(weights, Path(scratch))
-            if genome is not None:
-                run.recipe.encoding.unpack()[0].draw(genome, Path(scratch))
-        except (Exception, SystemExit) as error:
-            return Failure.of(error)
-        return {path.name: path.read_bytes() for path in Path(scratch).iterdir() if path.is_file()}
-
-
-def _build_task(parcel: Parcel, seed: int) -> Task:
-    cls, params = parcel.unpack()
-    _seed_global_random_state(seed)
-    task: Task = cls(params, Stream.INSTANCE.rng(seed))
-    return task
-
-
-def _start(run: Run, task: Task) -> Evolution:
-    recipe = run.recipe
-    cls, params = recipe.encoding.unpack()
-    _seed_global_random_state(run.seed)
-    target = task.target if cls.uses_target else None
-    rng = Stream.ENCODING.rng(run.seed)
-    setup = Setup(
-        task.substrate, recipe.population, recipe.generations, rng, target, task.deterministic
+            champion = _complete(job, task, evolution.answer(task))
+    progress = Progress(
+        saved,
+        to_records(rows),
+        slice_seconds=whole.seconds,
+        processor=machine.processor(),
+        dependencies=job.dependencies(),
+        champion=champion,
+        failure=Failure.of(caught[0]) if caught else None,
     )
-    encoding: Encoding = cls(params, setup)
-    return Evolution(encoding, recipe.population, recipe.generations, run.seed)
+    if evolution is None:
+        return progress
+    return replace(
+        progress,
+        first_generation=max(evolution.generation - len(rows), 0),
+        evaluations=evolution.evaluations,
+        invalid=evolution.invalid,
+        cpu_seconds=evolution.clock.cpu_seconds,
+        seconds=evolution.clock.seconds,
+    )
 
 
-def _evolve(
-    evolution: Evolution, task: Task, rows: list[Any], stop: float, time_limit: float | None
-) -> None:
-    with evolution.clock.running():
-        while True:
-            rows += evolution.step(task)
-            if time_limit is not None and evolution.clock.seconds > time_limit:
-                raise TimeoutError(
-                    f"over the time limit of {time_limit:g} s after generation "
-                    f"{evolution.generation}"
-                )
-            if evolution.has_ended or time.perf_counter() >= stop:
-                return
+def _check_time(evolution: Evolution, limit: float | None) -> None:
+    if limit is not None and evolution.clock.seconds > limit:
+        raise TimeoutError(
+            f"over the time limit of {limit:g} s after generation {evolution.generation}"
+        )
 
 
 def _save(evolution: Evolution) -> bytes | None:
-    outside = _global_random_state()
+    generators = _global_generators()
     try:
-        state: bytes = cloudpickle.dumps((evolution, outside))
-        cloudpickle.loads(state)
+        state = pickling.dumps((evolution, generators))
+        pickle.loads(state)
     except Exception:
-        _set_global_random_state(outside)
+        _set_global_generators(generators)
         return None
     return state
 
 
-def _resume(recipe: Recipe, state: bytes | None) -> Evolution | None:
-    recipe.encoding.unpack()
-    # A state that an upgraded library cannot read costs time only: the run starts again.
-    with suppress(Exception):
-        evolution, random_state = cloudpickle.loads(state)
-        _set_global_random_state(random_state)
-        return evolution  # type: ignore[no-any-return]
-    return None
-
-
-def _with_transfers(answer: Answer, run: Run) -> Answer:
-    cls, params = run.recipe.encoding.unpack()
-    genome = json.loads(answer.genome) if run.recipe.transfers else None
-    metrics = dict(answer.metrics)
-    for label, parcel in run.recipe.transfers.items() if genome is not None else ():
-        task = _build_task(parcel, run.seed)
+def _complete(job: Job, task: Task, champion: Champion) -> Champion:
+    """Test the genome on the tasks to transfer to, and note where it comes from."""
+    recipe, seed, metrics = job.run.recipe, job.run.seed, dict(champion.metrics)
+    for label, choice in recipe.transfers.items() if champion.genome is not None else ():
+        cls, params = job.load(recipe.encoding)
+        other = job.task(choice, seed)
         with suppress(Unsupported):
-            developed = cls.develop(params, genome, task.substrate)
-            weights = prepare(developed, task, not cls.uses_target, "develop")
-            tested = measure(task, weights, run.seed)
+            substrate = seen_substrate(other, seed, recipe.scramble)
+            developed = cls.develop(params, champion.genome, substrate)
+            tested = measure(other, prepare(developed, other, not cls.uses_target, "develop"), seed)
             metrics |= {f"transfer/{label}/{name}": value for name, value in tested.items()}
-    return replace(answer, metrics=metrics)
+    from harness.numerics.network import Network  # the command has no need of Numba
+
+    network = getattr(task, "network", None)
+    return replace(
+        champion,
+        metrics=metrics,
+        seed=seed,
+        encoding=recipe.encoding.name,
+        encoding_params=recipe.encoding.values,
+        task=recipe.task.name,
+        task_params=recipe.task.values,
+        scramble=recipe.scramble,
+        network=network.describe() if isinstance(network, Network) else None,
+    )
 
 
-@lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> Any:
-    """Finding the libraries is slow, and only an import can add one."""
-    return ThreadpoolController()
+def inspect(job: Job, choice: Choice, seeds: range) -> TaskFacts | str:
+    """The facts of the first instance that can be built, or what is wrong with the input."""
+    for seed in seeds:
+        with _catching() as caught:
+            task = job.task(choice, seed)
+        if caught and isinstance(caught[0], BadInput | MemoryError):
+            return printable(caught[0]) or "it needs more memory than there is"
+        if caught:
+            continue
+        for attribute, (kind, example) in _ATTRIBUTES.items():
+            if not isinstance(found := getattr(task, attribute, None), kind):
+                return (
+                    f"the {attribute} of the task {choice.name!r} is {found!r:.60}; "
+                    f"set {attribute} = {example}"
+                )
+        lines = {line: float(level) for line, level in task.reference_lines.items()}
+        size, remark = task.substrate.size, printable(task.remark)
+        return TaskFacts(task.score, size, task.target is not None, lines, remark)
+    # No run of it can finish, so nothing will be judged by this score.
+    with _catching():
+        if isinstance(declared := job.load(choice)[0].score, Score):
+            return TaskFacts(declared)
+    return TaskFacts(Score("score"))
+
+
+@dataclass(frozen=True)
+class Opening:
+    """How a recipe begins."""
+
+    digest: str
+    dependencies: Dependencies = field(default_factory=dict)
+    misfit: str | None = None
+    memory: float = 0
+
+
+def play_opening(job: Job, memory: float) -> Opening:
+    """Ask for seed 0's first batch, and score one of its networks and a random one.
+
+    The digest changes with what no trace can see, such as a model that a C library reads.
+    """
+    run, digest, misfit, peak = job.run, xxh3_64(), None, 0.0
+    with machine.memory_limited(memory):
+        for seed in dict.fromkeys([run.seed, 0]):
+            evolution = None
+            with _catching() as caught:
+                task = job.task(run.recipe.task, seed)
+                evolution = job.start(task, seed)
+                if seed == 0:
+                    with evolution.clock.running():
+                        peak = _first_batch(evolution, task, digest)
+            if caught and isinstance(caught[0], MemoryError):
+                misfit = f"it needs more than the {memory / 1e9:.1f} GB of memory that there is"
+            elif caught and seed == run.seed and not evolution:
+                declines = isinstance(caught[0], Unsupported | BadInput)
+                misfit = printable(caught[0]) or "it gave no reason" if declines else None
+    outcome = type(caught[0]).__name__ if caught else digest.hexdigest()
+    return Opening(outcome, job.dependencies(), misfit, peak)
+
+
+def _first_batch(evolution: Evolution, task: Task, digest: Any) -> float:
+    import psutil
+
+    substrate, rng = task.substrate, Stream.TRIALS.rng(0)
+    digest.update(batch := check_batch(evolution.encoding.ask(), substrate.size))
+    pair = np.vstack([np.nan_to_num(batch[-1:]), rng.uniform(-1, 1, substrate.size)])
+    weights, _ = screen(pair.astype(batch.dtype), substrate.max_weight)
+    with evolution.clock.paused():
+        metrics = task.evaluate(read_only(weights), rng)
+    digest.update(np.array([metrics["fitness"], metrics[task.score.name]], np.float64))
+    if len(batch):
+        evolution.encoding.tell(rng.random(len(batch)))
+    return psutil.Process().memory_info().rss + batch.nbytes
+
+
+def draw(job: Job, champion: Champion) -> dict[str, bytes] | Failure:
+    """The pictures of a champion, by file name."""
+    recipe = job.run.recipe
+    with tempfile.TemporaryDirectory() as scratch:
+        with _catching() as caught:
+            job.task(recipe.task, job.run.seed).draw(champion.weights, Path(scratch))
+            if champion.genome is not None:
+                job.load(recipe.encoding)[0].draw(champion.genome, Path(scratch))
+        files = [path for path in Path(scratch).iterdir() if path.is_file()]
+        return Failure.of(caught[0]) if caught else {path.name: path.read_bytes() for path in files}
 
 
 # Plugins should not use the global generators. For those that do, results stay repeatable.
-def _global_random_state() -> Any:
+def _global_generators() -> Any:
     return random.getstate(), np.random.get_state()  # noqa: NPY002
 
 
-def _set_global_random_state(state: Any) -> None:
+def _set_global_generators(state: Any) -> None:
     random.setstate(state[0])
     np.random.set_state(state[1])  # noqa: NPY002
 
 
-def _seed_global_random_state(seed: int) -> None:
+def _seed_global_generators(seed: int) -> None:
     word = int(Stream.GLOBALS.rng(seed).integers(2**32))
     random.seed(word)
     np.random.seed(word)  # noqa: NPY002

@@ -1,57 +1,103 @@
 """Numba's `njit`, with a disk cache that is safe across files and processes."""
 
-import time
-from collections.abc import Callable
-from functools import cached_property
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast, overload
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-
-from harness.api.sources import digest_files, find_sources
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Of the fast-math flags only fusing is on: the others drop NaN checks or reorder sums.
 _DEFAULTS = {"error_model": "numpy", "fastmath": {"contract"}, "nogil": True}
-_INLINED = [Path(__file__).with_name(name) for name in ("approx.py", "expression.py", "kernels.py")]
-_caches: dict[str, "_Cache"] = {}
+_KNOWN_TO_NUMBA = {"numpy", "numba", "llvmlite", "scipy", *sys.stdlib_module_names}
+_caches: list["_Cache"] = []
+
+
+def _with_nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _with_nested(constant)
+
+
+def _frozen(value: Any, names: list[str], seen: set[Any]) -> Iterator[Any]:
+    """All that compiled code keeps of a value, of which the code reads the attributes `names`."""
+    yield from _frozen(value.targetoptions, [], seen) if hasattr(value, "py_func") else ()
+    value = inspect.unwrap(value) if callable(value) else value
+    is_module = isinstance(value, ModuleType)
+    module = value.__name__ if is_module else getattr(value, "__module__", None) or "builtins"
+    is_theirs = module.partition(".")[0] not in _KNOWN_TO_NUMBA
+    if is_theirs and (file := getattr(sys.modules.get(module), "__file__", None)) not in seen:
+        seen.add(file)  # it may give Numba an overload, which no global leads to
+        with suppress(OSError):
+            yield Path(file or "").read_bytes()
+    parts: list[Any] = []
+    if isinstance(value, np.ndarray):
+        yield value.dtype.descr, value.shape, value.tobytes()
+    elif isinstance(value, tuple | list | dict):
+        parts = list(value.items() if isinstance(value, dict) else value)
+    elif is_theirs and is_module:
+        parts = [getattr(value, name, None) for name in names]
+        names = [name for name in names if getattr(value, name, None) is None]
+    elif is_theirs and isinstance(value, FunctionType) and value not in seen:
+        seen.add(value)
+        codes = list(_with_nested(value.__code__))
+        names = [name for code in codes for name in code.co_names]
+        yield names, [code.co_code for code in codes]
+        parts = [*(code.co_consts for code in codes), value.__defaults__]
+        parts += [*map(value.__globals__.get, names)]
+        parts += [cell.cell_contents for cell in value.__closure__ or ()]
+    elif isinstance(value, set | frozenset):
+        yield sorted(map(repr, value))
+    else:
+        yield module if is_module else re.sub(r" at 0x\w+.*", "", repr(value))
+    for part in parts:
+        yield from _frozen(part, names, seen)
+
+
+def stamp(compiled: Any) -> str:
+    """A digest of a kernel's code, and of the functions and constants that it is compiled with."""
+    digest = hashlib.sha256(np.__version__.encode())
+    for part in _frozen(compiled, [], set()):
+        digest.update(part if isinstance(part, bytes) else repr(part).encode())
+    return digest.hexdigest()[:12]
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's own cache misses edits to a callee in another file, and has no lock."""
+    """Numba's own cache misses a change to a callee or a global, and has no lock."""
 
-    def __init__(self, function: Any) -> None:
-        super().__init__(function)
-        self._imported = time.time()
+    def __init__(self, compiled: Any) -> None:
+        super().__init__(compiled.py_func)
+        self.compiled = compiled
 
-    @cached_property
-    def _stamp(self) -> str:
-        module, own = self._py_func.__module__, Path(self._py_func.__code__.co_filename)
-        sources = find_sources([module], packages=[module.partition(".")[0]])
-        files = [path for path in {own, *sources.files.values(), *_INLINED} if path.exists()]
-        # Code that was imported before an edit must not be cached as if it came after.
-        if any(self._imported < path.stat().st_mtime <= time.time() for path in files):
-            self.disable()
-        return digest_files(files)[:12]
-
-    @property
-    def marker(self) -> Path:
-        """Exists once a kernel of this module has been compiled from the present source."""
-        return Path(self.cache_path, f"{self._stamp}.compiled")
+    def index(self) -> Path:
+        name = f"{self._impl.filename_base}.{stamp(self.compiled)}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, name)
+        return Path(self.cache_path, f"{name}.nbi")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        name = f"{self._impl.filename_base}.{self._stamp}"
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, self._stamp)
-        return super().load_overload(signature, context)
+        index = self.index()
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # a damaged cache only costs a compilation
+            with suppress(OSError):
+                index.unlink()
+            return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         from filelock import FileLock
 
-        with FileLock(Path(self.cache_path, "kernels.lock")):
+        with suppress(OSError), FileLock(Path(self.cache_path, "kernels.lock")):
             super().save_overload(signature, compiled)
-            self.marker.touch()
 
 
 @overload
@@ -63,9 +109,11 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 
     def decorate(function: Any) -> Any:
         compiled = numba.njit(**_DEFAULTS | options)(function)
-        # A notebook's functions have no file to cache against.
+        # Numba refuses a cache if the function has no file, or no folder can be written to.
         if compiled is not function and function.__module__ != "__main__":
-            compiled._cache = _caches[function.__module__] = _Cache(function)
+            with suppress(RuntimeError):
+                compiled._cache = _Cache(compiled)
+                _caches.append(compiled._cache)
         return compiled
 
     return decorate if function is None else decorate(function)
@@ -77,7 +125,7 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**_DEFAULTS | options)(function))
 
 
-def need_compiling(modules: tuple[str, ...]) -> bool:
-    """Whether these modules and their submodules have kernels, of which none is in the cache."""
-    markers = [cache.marker for module, cache in _caches.items() if module.startswith(modules)]
-    return bool(markers) and not any(marker.exists() for marker in markers)
+def needs_compiling(package: str) -> bool:
+    """Whether a module and its submodules have kernels, of which none is in the cache."""
+    own = [cache for cache in _caches if cache.compiled.__module__.startswith(package)]
+    return bool(own) and not any(cache.index().exists() for cache in own)

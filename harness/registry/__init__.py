@@ -1,4 +1,4 @@
-"""Finds encodings and tasks, identifies their code, and packs it for workers."""
+"""Finds plugins, sends them to workers, and knows what a run's result depends on."""
 
 from .discovery import Plugin, Registry, Source
 

@@ -3,12 +3,17 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.request import url2pathname
+
+from harness.api.errors import BadInput
 
 from .layout import Entry
 from .location import Location
+
+Content = TypeVar("Content")
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -24,21 +29,25 @@ def write_whole(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+class Damaged(BadInput):
+    """One of a run's files is missing, cut short or out of reach. The message names it."""
+
+
 class Artifacts:
-    """For a local store the folder is the run's own. For a server it is a cache of it."""
+    """Where a run's files are on a disk, the folder is the run's own. Otherwise it is a cache."""
 
     def __init__(self, client: Any, location: Location) -> None:
-        self._client = client
-        self._is_local = location.database is not None
+        self._client, self._is_server = client, location.is_server
         self._cache = location.folder / "cache"
 
-    def _is_direct(self, entry: Entry) -> bool:
-        return self._is_local and entry.artifact_uri.startswith("file://")
+    def can_reach(self, uri: str) -> bool:
+        """A server's own artifacts need that server, and a folder may be another machine's."""
+        if folder := _as_folder(uri):
+            return os.access(folder, os.W_OK)
+        return self._is_server or not uri.startswith("mlflow-artifacts:")
 
     def folder(self, entry: Entry) -> Path:
-        if self._is_direct(entry):
-            return Path(url2pathname(entry.artifact_uri.removeprefix("file://")))
-        return self._cache / Path(entry.run_id).name
+        return _as_folder(entry.artifact_uri) or self._cache / Path(entry.run_id).name
 
     def stage(self, entry: Entry) -> Path:
         """The folder to write into before `publish`."""
@@ -48,23 +57,42 @@ class Artifacts:
 
     def publish(self, entry: Entry, name: str = "") -> None:
         """Upload what was staged: everything, or one subfolder."""
-        if not self._is_direct(entry):
+        if not _as_folder(entry.artifact_uri):
             self._client.log_artifacts(entry.run_id, str(self.folder(entry) / name), name or None)
 
     def has(self, entry: Entry, name: str) -> bool:
         """Whether a file or folder exists, without downloading it."""
         if (self.folder(entry) / name).exists():
             return True
-        listed = [] if self._is_direct(entry) else self._client.list_artifacts(entry.run_id)
+        is_remote = not _as_folder(entry.artifact_uri) and self.can_reach(entry.artifact_uri)
+        listed = self._client.list_artifacts(entry.run_id) if is_remote else []
         return any(artifact.path == name for artifact in listed)
 
-    def is_lost(self, entry: Entry, name: str) -> bool:
-        """True if the database was copied without its files. A server is taken at its word."""
-        return self._is_direct(entry) and not self.has(entry, name)
-
     def fetch(self, entry: Entry, name: str) -> Path:
-        path = self.folder(entry) / name
-        if not self._is_direct(entry) and not path.exists():
+        if not (path := self.folder(entry) / name).exists():
+            if not self.has(entry, name):
+                raise Damaged(f"{self._describe(entry, name)} is missing or out of reach")
             with tempfile.TemporaryDirectory(dir=self.stage(entry).parent) as draft:
                 shutil.move(self._client.download_artifacts(entry.run_id, name, draft), path)
         return path
+
+    def read(self, entry: Entry, name: str, parse: Callable[[Path], Content]) -> Content:
+        """A damaged copy in the cache is fetched again."""
+        for is_last in (bool(_as_folder(entry.artifact_uri)), True):
+            path = self.fetch(entry, name)
+            try:
+                return parse(path)
+            except Exception:
+                if is_last:
+                    break
+                shutil.rmtree(self.folder(entry))
+        raise Damaged(f"{self._describe(entry, name)} is damaged")
+
+    def _describe(self, entry: Entry, name: str) -> str:
+        return f"{_as_folder(entry.artifact_uri) or entry.artifact_uri}/{name}"
+
+
+def _as_folder(uri: str) -> Path | None:
+    if uri.startswith("file://"):
+        return Path(url2pathname(uri.removeprefix("file://")))
+    return Path(uri) if Path(uri).is_absolute() else None

@@ -1,17 +1,23 @@
-"""What we do to a SQLite store directly, where MLflow's client is unsafe, silent or too slow."""
+"""What we do to a database directly, where MLflow's client is unsafe, silent or too slow."""
 
 import json
+import shlex
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import sqlalchemy
+from mlflow.store.tracking.dbmodels.models import SqlRun
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+from harness.api.errors import BadInput
 
 from .layout import INDEXED_TAGS, Entry, Tag
 from .location import Location
 
+_CONNECT_SECONDS = 5
 Point = tuple[str, float, int, int]
 """A metric's key, value, timestamp and step."""
 
@@ -20,6 +26,25 @@ Point = tuple[str, float, int, int]
 def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
         yield connection
+
+
+def has_tables(location: Location) -> bool:
+    """Raises if they are an older MLflow's, which opening a client would migrate unasked."""
+    url = sqlalchemy.make_url(location.uri)
+    # MLflow itself would try a wrong address again and again, for minutes.
+    option = "timeout" if url.get_backend_name() in ("sqlite", "mssql") else "connect_timeout"
+    patience = {} if option in url.query or location.database else {option: _CONNECT_SECONDS}
+    engine = sqlalchemy.create_engine(url, connect_args=patience, poolclass=sqlalchemy.NullPool)
+    present = set(sqlalchemy.inspect(engine).get_table_names())
+    needed = set(SqlRun.metadata.tables)
+    if needed & present and needed - present:
+        uri = f"sqlite:///{location}" if location.database else "URI"
+        raise BadInput(
+            f"the store at {location} is an older MLflow's, and has been left as it is. Give "
+            f"another with --tracking-uri, or back it up and run `mlflow db upgrade "
+            f"{shlex.quote(uri)}`, after which the older MLflow cannot open it"
+        )
+    return bool(needed & present)
 
 
 def create(path: Path, artifacts: Path) -> None:

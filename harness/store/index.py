@@ -1,21 +1,23 @@
-"""Finds stored runs by their key, and says why a run that looks stored is not."""
+"""Finds stored runs by their key."""
 
-import json
 from collections import defaultdict
+from typing import Any
 
 from harness.suite.runs import Run
 
-from .layout import Artifact, Entry, Kind, Tag
+from .layout import Entry, Kind, Tag
 from .tracking import Store
 
 
 class Index:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.by_id = {entry.run_id: entry for entry in store.entries()}
+        self.by_id: dict[str, Entry] = {}
         self._by_key: dict[str, list[Entry]] = defaultdict(list)
         self._by_setting: dict[str, list[Entry]] = defaultdict(list)
-        for entry in self.of_kind(Kind.SEED):
+        self.outcomes: dict[str, dict[str, Any]] = {}
+        """The results that have been read and found whole, by run."""
+        for entry in store.entries():
             self.add(entry)
 
     def of_kind(self, kind: str) -> list[Entry]:
@@ -23,8 +25,9 @@ class Index:
 
     def add(self, entry: Entry) -> None:
         self.by_id[entry.run_id] = entry
-        self._by_key[entry.tags[Tag.KEY]].append(entry)
-        self._by_setting[entry.tags[Tag.SETTING]].append(entry)
+        if entry.tags[Tag.KIND] in (Kind.SEED, Kind.INPUT):
+            self._by_key[entry.tags[Tag.KEY]].append(entry)
+            self._by_setting[entry.tags.get(Tag.SETTING, "")].append(entry)
 
     def refresh(self, key: str) -> None:
         """Take in what other commands have done with this key."""
@@ -34,37 +37,17 @@ class Index:
             else:
                 self.add(entry)
 
+    def with_key(self, key: str) -> list[Entry]:
+        """Newest first."""
+        return self._by_key.get(key, [])[::-1]
+
     def newest(self, key: str) -> Entry | None:
-        return self._by_key[key][-1] if key in self._by_key else None
+        return next(iter(self.with_key(key)), None)
 
-    def finished(self, key: str) -> Entry | None:
-        return next(filter(self.is_whole, reversed(self._by_key.get(key, []))), None)
-
-    def is_whole(self, entry: Entry) -> bool:
-        return entry.is_finished and not self.store.artifacts.is_lost(entry, Artifact.RESULT)
-
-    def ended(self, key: str) -> Entry | None:
-        """The run that stands for this key: a finished one, or else the last try if it failed."""
-        newest = self.newest(key)
-        return self.finished(key) or (newest if newest and newest.status == "FAILED" else None)
+    def finished(self, key: str) -> list[Entry]:
+        return [entry for entry in self.with_key(key) if entry.is_finished]
 
     def predecessors(self, run: Run) -> list[Entry]:
-        """Finished runs with the same parameters and seed, whatever their code was."""
+        """Finished runs with the same parameters and seed, whatever they read, oldest first."""
         same = self._by_setting.get(run.recipe.setting(run.seed), [])
         return [entry for entry in same if entry.is_finished]
-
-    def changes(self, run: Run) -> list[str]:
-        """What differs from the last time that this run finished."""
-        if not (earlier := self.predecessors(run)):
-            return []
-        if earlier[-1].tags[Tag.KEY] == run.key:
-            return ["their stored files are missing"]
-        tag = self.store.client.get_run(earlier[-1].run_id).data.tags[Tag.CONTENTS]
-        # A plugin of very many files overruns the length of a tag.
-        then = json.loads(tag) if tag.endswith("}}") else {}
-        changes = []
-        for owner, now in run.recipe.contents.items():
-            before = then.get(owner, now)
-            if names := [name for name in before | now if before.get(name) != now.get(name)]:
-                changes.append(f"{owner} has changed ({', '.join(names)})")
-        return changes or ["their code has changed"]

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-FORMAT = 1
+FORMAT = 2
+READABLE_FORMATS = ("1", "2")
+"""Format 1 has no digests and no dependencies, and its manifests name their runs."""
 COMMANDS = "harness commands"
-"""The experiment that holds a manifest for each command."""
+"""The experiment that holds the plan of each command, and large input files."""
 
 
 class Tag:
@@ -14,16 +16,19 @@ class Tag:
     OWNER = "harness.owner"
     KEY = "harness.key"
     SETTING = "harness.setting"
-    CONTENTS = "harness.contents"
     FAILURE = "harness.failure"
     SUPERSEDED = "harness.superseded_by"
     SUITE = "harness.suite"
+    SOURCE = "harness.source"
+    COMMAND = "harness.command"
+    FRESH = "harness.fresh"
 
 
 class Kind:
     SEED = "seed"
     SUMMARY = "summary"
-    MANIFEST = "manifest"
+    PLAN = "manifest"
+    INPUT = "input"
 
 
 class Artifact:
@@ -32,12 +37,15 @@ class Artifact:
     CHAMPION = "champion"
     PICTURES = "pictures"
     TRACEBACK = "traceback.txt"
-    MANIFEST = "manifest.json"
+    PLAN = "manifest.json"
+    ROSTER = "runs.json"
+    INPUT = "input"
 
 
 INDEXED_TAGS = (
     *(Tag.FORMAT, Tag.KIND, Tag.OWNER, Tag.KEY),
     *(Tag.SETTING, Tag.FAILURE, Tag.SUPERSEDED, Tag.SUITE),
+    *(Tag.SOURCE, Tag.COMMAND, Tag.FRESH),
 )
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from harness.api.errors import BadInput
 
 _SCHEMES = ("http", "https", "postgresql", "mysql", "mssql", "databricks")
+_SQLITE = re.compile(r"sqlite(\+\w+)?:///(file:)?(?P<path>.*?)(?P<query>\?\w+=[^/]*|\?)?")
 _USER = re.compile(r"(?<=://).*@")
 _QUERY = re.compile(r"[?#].*")
 
@@ -25,13 +26,18 @@ class Location:
     def find(cls, given: str | os.PathLike[str] | None = None) -> "Location":
         """The given store, or else MLflow's own default."""
         uri = os.fspath(given or os.environ.get("MLFLOW_TRACKING_URI") or "mlflow.db")
-        if uri.startswith("sqlite:///") or (uri.endswith(".db") and "://" not in uri):
-            name = uri.removeprefix("sqlite:///")
-            path = Path(unquote(name) if name != uri else name).expanduser().resolve()
-            return cls(f"sqlite:///{quote(path.as_posix(), safe='/:')}", path, not given)
+        source = "--tracking-uri" if given else "MLFLOW_TRACKING_URI"
+        sqlite = _SQLITE.fullmatch(uri)
+        if sqlite or (uri.endswith(".db") and "://" not in uri):
+            name = unquote(sqlite["path"]) if sqlite else uri
+            if name in ("", ":memory:"):
+                raise BadInput(f"{source}: a store in memory would be lost; give a file's path")
+            path = Path(name).expanduser().resolve()
+            timeout = re.search(r"\btimeout=[\d.]+", (sqlite and sqlite["query"]) or "")
+            query = f"?{timeout[0]}" if timeout else ""
+            return cls(f"sqlite:///{quote(path.as_posix(), safe='/:')}{query}", path, not given)
         location = cls(uri, None, not given)
         if re.split(r"[+:]", uri)[0] not in _SCHEMES:
-            source = "--tracking-uri" if given else "MLFLOW_TRACKING_URI"
             raise BadInput(
                 f"{source}: {location} is not a store; "
                 "give sqlite:///PATH/mlflow.db or http://HOST:PORT"
@@ -46,12 +52,13 @@ class Location:
 
     @property
     def is_missing(self) -> bool:
-        return self.database is not None and not self.database.exists()
+        path = self.database
+        return path is not None and not (path.exists() and path.stat().st_size)
 
-    def existing(self) -> "Location":
-        if self.is_missing:
-            raise BadInput(f"there is no store at {self}; run a suite, or give --tracking-uri")
-        return self
+    @property
+    def is_server(self) -> bool:
+        """Otherwise this process speaks to the database itself, and keeps the artifacts."""
+        return self.uri.startswith(("http", "databricks"))
 
     @property
     def folder(self) -> Path:

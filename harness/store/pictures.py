@@ -1,22 +1,32 @@
 """The pictures of a run's answer."""
 
+import shutil
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from PIL import Image
+
+from .artifacts import Damaged
 from .index import Index
 from .layout import Artifact
+from .tracking import if_permitted
 
 
-def has_pictures(index: Index, run_id: str) -> bool:
-    return index.store.artifacts.has(index.by_id[run_id], Artifact.PICTURES)
+def read_pictures(index: Index, run_id: str) -> list[Path] | None:
+    """None if they have not been drawn, or are damaged."""
+    with suppress(Damaged):
+        return index.store.artifacts.read(index.by_id[run_id], Artifact.PICTURES, _verified)
+    return None
 
 
-def read_pictures(index: Index, run_id: str) -> list[Path]:
-    if not has_pictures(index, run_id):
-        return []
-    files = index.store.artifacts.fetch(index.by_id[run_id], Artifact.PICTURES).iterdir()
-    return sorted(path for path in files if path.suffix in (".png", ".gif"))
+def _verified(folder: Path) -> list[Path]:
+    paths = sorted(path for path in folder.iterdir() if path.suffix in (".png", ".gif"))
+    for path in paths:
+        with Image.open(path) as picture:
+            picture.verify()
+    return paths
 
 
 def save_pictures(index: Index, run_id: str, pictures: Mapping[str, bytes]) -> None:
@@ -26,6 +36,7 @@ def save_pictures(index: Index, run_id: str, pictures: Mapping[str, bytes]) -> N
         (draft := Path(scratch, Artifact.PICTURES)).mkdir()
         for name, content in pictures.items():
             (draft / Path(name).name).write_bytes(content)
-        if not (folder / draft.name).exists():
-            draft.rename(folder / draft.name)
-    artifacts.publish(entry, Artifact.PICTURES)
+        shutil.rmtree(folder / draft.name, ignore_errors=True)
+        draft.rename(folder / draft.name)
+    with if_permitted():
+        artifacts.publish(entry, Artifact.PICTURES)

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api.arrays import Array
+from harness.engine.records import CPU_SECONDS
 from harness.suite.plan import Experiment, Method, Point
 from harness.suite.runs import digest_json
 
-from .curves import logged_generations
+from .curves import EVALUATIONS, logged_generations
 from .index import Index
+from .journal import flat_params
 from .layout import Entry, Kind, Tag
 from .links import save_view
+from .tracking import if_permitted
 
 _MOST_LINKS = 50
 
@@ -26,7 +29,7 @@ class Summary:
     """The finished runs, by seed."""
     statistics: Mapping[str, float]
     curves: Callable[[], Mapping[str, Array]]
-    """Called only if the stored summary is out of date."""
+    """At the logged generations. Called only if the stored summary is out of date."""
     files: Mapping[str, Path]
 
 
@@ -58,7 +61,8 @@ def replace_summaries(
             if summary.files:
                 store.artifacts.publish(entry)
         for run_id in stale:
-            store.client.delete_run(run_id)
+            with if_permitted():
+                store.client.delete_run(run_id)
 
 
 def _create(index: Index, name: str, experiment: Experiment, summary: Summary, key: str) -> Entry:
@@ -74,19 +78,19 @@ def _create(index: Index, name: str, experiment: Experiment, summary: Summary, k
     entry = store.create_run(name, f"{method.label} {point.label}".strip(), Kind.SUMMARY, tags)
     steps = logged_generations(experiment.generations, experiment.log_every)
     points = [
-        (metric, step, float(curve[step - 1]))
+        (metric, step, float(value))
         for metric, curve in summary.curves().items()
-        for step in steps
+        if metric not in (CPU_SECONDS, EVALUATIONS)
+        for step, value in zip(steps, curve, strict=True)
     ]
     points += [(metric, steps[-1], float(value)) for metric, value in summary.statistics.items()]
     task = experiment.task_params | point.values | method.task
     params = {
         "population": experiment.population,
         "generations": experiment.generations,
-        "encoding": method.plugin,
-        "task": experiment.task,
-        **{f"encoding.{key}": value for key, value in method.params.items()},
-        **{f"task.{key}": value for key, value in task.items()},
+        "scramble": experiment.scramble,
+        **flat_params("encoding", method.plugin, method.params),
+        **flat_params("task", experiment.task, task),
     }
     store.log(entry, points, params)
     members = "".join(f"{seed},{run_id}\n" for seed, run_id in summary.run_ids.items())

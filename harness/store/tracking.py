@@ -17,35 +17,68 @@ from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from harness.api.errors import BadInput, Stopped
+from harness.api.errors import BadInput, Outage, Stopped
+from harness.engine.records import printable
 
 from . import database
 from .artifacts import Artifacts, write_whole
-from .layout import FORMAT, INDEXED_TAGS, Entry, Tag
+from .layout import FORMAT, INDEXED_TAGS, READABLE_FORMATS, Entry, Tag
 from .location import Location
 from .locks import Locks
 
 STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error, OSError)
 _MAX_VALUE_LENGTH = 5000
+_MOST_NAMESAKES = 100
+_PASSING = re.compile(
+    r"connect|timed out|timeout|max retries|locked|disk|no space|quota|too large|terminat", re.I
+)
 
 
 @contextmanager
-def open_store(location: Location) -> Iterator["Store"]:
+def open_store(location: Location, create: bool = True) -> Iterator["Store"]:
     """Any trouble with the store inside the block becomes `Stopped`, free of credentials."""
     loggers = {
         logging.getLogger(name): logging.getLogger(name).level for name in ("mlflow", "urllib3")
     }
     for logger in loggers:
         logger.setLevel(logging.CRITICAL)
+    has_answered = bool(location.database)
     try:
+        is_there = location.is_server or (not location.is_missing and database.has_tables(location))
+        if not is_there and not create:
+            raise NoStore(f"there is no store at {location}; run a suite, or give --tracking-uri")
         with closing(Locks(location.folder)) as locks:
-            yield Store(location, locks)
+            store = Store(location, locks)
+            if location.is_server:
+                store.client.search_experiments(max_results=1)
+            has_answered = True
+            yield store
+    except ModuleNotFoundError as error:
+        if has_answered:
+            raise
+        raise BadInput(f"the store at {location} needs {error.name}; install it") from None
     except STORE_ERRORS as error:
         cause = location.redact(str(error)).partition("\n")[0][:400]
-        raise Stopped(f"cannot use the store at {location}: {cause}") from None
+        kind = Outage if has_answered and _PASSING.search(cause) else Stopped
+        advice = "" if has_answered else "\nCheck the address, the credentials and the server."
+        raise kind(f"cannot use the store at {location}: {cause}{advice}") from None
     finally:
         for logger, level in loggers.items():
             logger.setLevel(level)
+
+
+class NoStore(BadInput):
+    """Nothing has been stored there yet."""
+
+
+@contextmanager
+def if_permitted() -> Iterator[None]:
+    """For a change that can be left out, to what may be another user's on a shared server."""
+    try:
+        yield
+    except STORE_ERRORS as error:
+        if not re.search(r"\b403\b|PERMISSION_DENIED|Permission denied", str(error)):
+            raise
 
 
 class Store:
@@ -53,28 +86,26 @@ class Store:
         self.location, self.locks = location, locks
         self._home = location.folder / "artifacts"
         self._experiments: dict[str, str] = {}
+        self._home.mkdir(exist_ok=True)
         with locks.store:
             if location.database:
-                if location.is_missing or not location.database.stat().st_size:
+                if location.is_missing:
                     database.create(location.database, self._home)
                 database.relocate(location.database, self._home)
             if not (owner := location.folder / "owner").exists():
                 write_whole(owner, uuid.uuid4().hex.encode())
-        self._owner = owner.read_text()
-        try:
             self.client: Any = MlflowClient(location.uri)
-        except ModuleNotFoundError as error:
-            raise BadInput(f"the store at {location} needs {error.name}; install it") from None
+        self._owner = owner.read_text()
         self.artifacts = Artifacts(self.client, location)
 
     def entries(self, key: str | None = None) -> list[Entry]:
         """Our runs that have not been deleted, oldest first: all, or those with one key."""
         path = self.location.database
         found = sorted(database.entries(path, key) if path else self._search(key), key=_age)
-        if newer := {entry.tags[Tag.FORMAT] for entry in found} - {str(FORMAT)}:
+        if newer := {entry.tags[Tag.FORMAT] for entry in found} - {*READABLE_FORMATS}:
             raise BadInput(
                 f"the store at {self.location} has format {max(newer)}, and this harness reads "
-                f"format {FORMAT}; upgrade the harness"
+                f"up to format {FORMAT}; upgrade the harness"
             )
         return found
 
@@ -83,16 +114,24 @@ class Store:
         return bool(self.location.database) or entry.tags.get(Tag.OWNER) == self._owner
 
     def experiment_id(self, name: str) -> str:
+        """If another user has that name, or its files are out of reach, `name (2)` and so on."""
+        for number in range(1, _MOST_NAMESAKES) if name not in self._experiments else ():
+            candidate = printable(name if number == 1 else f"{name} ({number})")
+            with self.locks.store, if_permitted():
+                if found := self._usable_experiment(candidate):
+                    self._experiments[name] = found
+                    break
         if name not in self._experiments:
-            with self.locks.store:
-                self._experiments[name] = self._find_experiment(name) or self._add_experiment(name)
+            raise Stopped(f"the store at {self.location} does not let you create an experiment")
         return self._experiments[name]
 
     def create_run(self, experiment: str, name: str, kind: str, tags: Mapping[str, str]) -> Entry:
         tags = {Tag.FORMAT: str(FORMAT), Tag.KIND: kind, Tag.OWNER: self._owner, **tags}
-        tags = {key: value[:_MAX_VALUE_LENGTH] for key, value in tags.items()}
+        tags = {key: _fitted(value) for key, value in tags.items()}
         now = time.time_ns() // 1_000_000
-        return _entry(self.client.create_run(self.experiment_id(experiment), now, tags, name[:250]))
+        return _entry(
+            self.client.create_run(self.experiment_id(experiment), now, tags, printable(name)[:250])
+        )
 
     def log(
         self,
@@ -115,45 +154,44 @@ class Store:
         self.client.log_batch(
             entry.run_id,
             [Metric(*row) for row in rows],
-            [
-                Param(legal_key(key), str(value)[:_MAX_VALUE_LENGTH])
-                for key, value in (params or {}).items()
-            ],
+            [Param(legal_key(key), _fitted(value)) for key, value in (params or {}).items()],
         )
 
     def set_tag(self, entry: Entry, key: str, value: str) -> None:
-        self.client.set_tag(entry.run_id, key, value[:_MAX_VALUE_LENGTH])
+        self.client.set_tag(entry.run_id, key, _fitted(value))
         entry.tags = {**entry.tags, key: value}
 
     def set_status(self, entry: Entry, status: str) -> None:
         self.client.set_terminated(entry.run_id, status)
         entry.status = status
 
-    def _find_experiment(self, name: str) -> str | None:
+    def _usable_experiment(self, name: str) -> str | None:
         experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
-            return None
+            return self._add_experiment(name)
         found: str = experiment.experiment_id
-        if experiment.lifecycle_stage == "active":
-            if Tag.FORMAT not in experiment.tags:
-                self.client.set_experiment_tag(found, Tag.FORMAT, str(FORMAT))
-            return found
-        # A deleted experiment keeps its name, and only an active one can be renamed.
-        self.client.restore_experiment(found)
-        self.client.rename_experiment(found, f"{name} (deleted {found})")
-        self.client.delete_experiment(found)
-        return None
+        if experiment.lifecycle_stage != "active":
+            # A deleted experiment keeps its name, and only an active one can be renamed.
+            self.client.restore_experiment(found)
+            self.client.rename_experiment(found, f"{name} (deleted {found})")
+            self.client.delete_experiment(found)
+            return self._add_experiment(name)
+        if not self.artifacts.can_reach(experiment.artifact_location):
+            return None
+        if self.location.is_server or Tag.FORMAT not in experiment.tags:  # a server may refuse
+            self.client.set_experiment_tag(found, Tag.FORMAT, str(FORMAT))
+        return found
 
-    def _add_experiment(self, name: str) -> str:
+    def _add_experiment(self, name: str) -> str | None:
         tags = {Tag.FORMAT: str(FORMAT), "mlflow.experimentKind": "custom_model_development"}
-        home = self._home.as_uri() if self.location.database else None
+        home = None if self.location.is_server else self._home.as_uri()
         try:
             return str(self.client.create_experiment(name, home, tags))
-        except MlflowException:
-            # A command on another machine may have come first.
-            if found := self._find_experiment(name):
-                return found
-            raise
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        # A command on another machine came first, or it is an experiment that we may not see.
+        return self._usable_experiment(name) if self.client.get_experiment_by_name(name) else None
 
     def experiment_names(self) -> dict[str, str]:
         found = _pages(self.client.search_experiments)
@@ -163,6 +201,10 @@ class Store:
         condition = f"tags.`{Tag.KEY}` = '{key}'" if key else f"tags.`{Tag.FORMAT}` != ''"
         if experiments := list(self.experiment_names()):
             yield from map(_entry, _pages(self.client.search_runs, experiments, condition))
+
+
+def _fitted(value: object) -> str:
+    return printable(value)[:_MAX_VALUE_LENGTH]
 
 
 def _pages(search: Any, *arguments: Any) -> Iterator[Any]:

@@ -8,6 +8,9 @@ from typing import Any
 
 from harness.api.errors import BadInput
 
+# A comma inside a list is not followed by a key, and one inside a table is followed by its end.
+_SEPARATOR = re.compile(r",(?=\s*[\w-]+\s*=)(?![^{]*\})")
+
 
 @dataclass(frozen=True)
 class Addition:
@@ -18,8 +21,7 @@ class Addition:
     def parse(cls, text: str) -> "Addition":
         name, _, settings = text.partition(":")
         params = {}
-        # A comma inside a list is not followed by a key.
-        for setting in filter(None, re.split(r",(?=\s*[\w-]+\s*=)", settings.strip())):
+        for setting in filter(None, _SEPARATOR.split(settings.strip())):
             key, equals, value = setting.partition("=")
             if not equals:
                 raise BadInput(f"{text}: expected NAME or NAME:key=value,key=value")
@@ -30,5 +32,5 @@ class Addition:
 def _value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text  # the shell has taken its quotes
+    except (tomllib.TOMLDecodeError, RecursionError):  # the shell has taken its quotes
+        return Addition.parse(f":{text[1:-1]}").params if re.fullmatch("{.*}", text) else text

@@ -1,6 +1,7 @@
 """Reads a suite file and applies a profile to it."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,9 +13,13 @@ from harness.api.errors import BadInput, suggest
 from harness.api.validation import validate
 
 from .plan import title_of
-from .schema import MAX_FILE_BYTES, ExperimentTable, SharedKeys, SuiteTable
+from .schema import MAX_FILE_BYTES, MAX_KEY_PARTS, ExperimentTable, SharedKeys, SuiteTable
 
 SuiteSource: TypeAlias = str | os.PathLike[str]
+
+# tomllib's time and memory grow with the square of the parts in a dotted key.
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
+_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,6 @@ def shipped_suites() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
-def suite_name(source: SuiteSource) -> str:
-    """The name of a suite, whether or not its file is still there."""
-    path = Path(source)
-    return path.stem if path.suffix.lower() == ".toml" or path.is_file() else path.name
-
-
 def load_suite(
     source: SuiteSource,
     profile: str | None = None,
@@ -56,7 +55,7 @@ def load_suite(
     seeds: int | None = None,
 ) -> Suite:
     """A suite by its path or its shipped name, cut down to what the command asks for."""
-    path = _find(source)
+    path = find_suite(source)
     text, document = _parse(path)
     top = validate(SuiteTable, document, f"{path}: ")
     _check_choices(path, top, profile, only)
@@ -82,7 +81,7 @@ def _where(path: Path, profile: str | None, experiment: str) -> str:
     return f"{path}{f' (profile {profile})' if profile else ''}: experiments.{experiment}"
 
 
-def _find(source: SuiteSource) -> Path:
+def find_suite(source: SuiteSource) -> Path:
     path, shipped = Path(source).expanduser(), shipped_suites()
     if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
         return path
@@ -100,6 +99,9 @@ def _parse(path: Path) -> tuple[str, dict[str, Any]]:
         )
     try:
         text = path.read_text(encoding="utf-8-sig")
+        if key := _LONG_KEY.search(text):
+            line = text.count("\n", 0, key.start()) + 1
+            raise ValueError(f"a key in line {line} is over the limit of {MAX_KEY_PARTS} parts")
         return text, tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: not UTF-8 text ({error.reason}); save it as UTF-8") from None

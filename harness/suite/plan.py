@@ -1,12 +1,15 @@
-"""What one command set out to run. Reports are built from this alone, with no plugin."""
+"""What one command sets out to run. It is stored, and reports need nothing else but results."""
 
+import heapq
+from collections.abc import Iterator
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf
 
 from harness.api.task import Score
 
 from .claims import Claim, Complexity
+from .runs import Recipe, Run
 
 
 def title_of(suite: str, profile: str | None) -> str:
@@ -14,7 +17,7 @@ def title_of(suite: str, profile: str | None) -> str:
 
 
 class _Record(BaseModel):
-    model_config = ConfigDict(defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
 
 class Method(_Record):
@@ -25,6 +28,11 @@ class Method(_Record):
     task: dict[str, Any]
     """The task parameters that this method overrides."""
     uses_target: bool
+    swept: dict[str, Any] = Field(default_factory=dict)
+    """The parameters that its label shows."""
+    added: bool = False
+    """It is not the suite's, but was added by the command."""
+    where: str = Field("", exclude=True)
 
 
 class Point(_Record):
@@ -34,14 +42,16 @@ class Point(_Record):
 
 
 class Cell(_Record):
-    """One method at one point. Its lists have an entry for each of the experiment's seeds."""
+    """One method at one point."""
 
     method: str
     point: str
     reference_lines: dict[str, float]
+    """The first seed's."""
     keys: list[str]
-    run_ids: list[str | None]
-    reused: list[bool]
+    """A key for each of the experiment's seeds."""
+    recipe: InstanceOf[Recipe] | None = Field(None, exclude=True, repr=False)
+    """It holds code, so a plan that was read from the store has none."""
 
 
 class Experiment(_Record):
@@ -64,6 +74,18 @@ class Experiment(_Record):
     cells: list[Cell]
     claims: list[Claim]
     complexity: Complexity | None = None
+    time_limit: float | None = None
+    scramble: bool = False
+    level: float | None = None
+
+    def runs(self) -> Iterator[Run]:
+        limits = self.log_every, self.time_limit
+        return (
+            Run(cell.recipe, seed, self.name, cell.method, cell.point, *limits)
+            for seed in self.seeds
+            for cell in self.cells
+            if cell.recipe
+        )
 
 
 class Plan(_Record):
@@ -78,7 +100,15 @@ class Plan(_Record):
     text: str
     """The suite file."""
     experiments: list[Experiment]
+    notes: list[str] = Field(default_factory=list)
+    """What was read, and why an added encoding was left out somewhere."""
 
     @property
     def title(self) -> str:
         return title_of(self.suite, self.profile)
+
+    def runs(self) -> Iterator[Run]:
+        """Seed by seed, so that the methods stay level wherever a command is stopped."""
+        first = {experiment.name: experiment.seeds[0] for experiment in self.experiments}
+        streams = [experiment.runs() for experiment in self.experiments]
+        return heapq.merge(*streams, key=lambda run: run.seed - first[run.experiment])

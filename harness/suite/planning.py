@@ -1,153 +1,165 @@
-"""Expands a suite's sweeps into a plan of runs."""
+"""From a suite to its plan, refusing all that can be refused before any work."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import product
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from harness.api.errors import BadInput
+from harness.api.task import Score
 from harness.registry import Registry
+from harness.registry.choice import Choice
 
-from . import plan as manifest
 from .additions import Addition
-from .draft import Cell, Experiment, Method, Plan
+from .claim_checks import check_claims
+from .expanding import Expander, Expansion, check_counts
 from .loading import Suite
-from .resolving import Choice, Resolver
-from .runs import Recipe
-from .schema import MAX_RUNS, MAX_WEIGHTS, ExperimentTable, Sweep
+from .plan import Cell, Experiment, Plan
+from .runs import Run
+from .schema import MAX_WEIGHTS
+
+_BYTES_A_WEIGHT = 10
+"""A batch in float32, the one before it, and room to work in."""
 
 
-def make_plan(suite: Suite, registry: Registry, additions: Sequence[Addition] = ()) -> Plan:
-    """Everything that the suite will run, or `BadInput` if any of it is wrong."""
-    _check_run_count(suite, len(additions))
-    resolver = Resolver(registry)
-    added = [_added_method(resolver, addition) for addition in additions]
-    plan = Plan(suite, [])
-    for name, table in suite.experiments.items():
-        planner = _Planner(resolver, table, suite.where(name), suite.folder)
-        experiment = planner.expand(name, added, plan.notes)
-        plan.experiments.append(experiment)
-        for cell in experiment.cells:
-            if cell.method.encoding.plugin.cls.uses_target and not cell.facts.has_target:
-                task = table.task.plugin
-                plan.decline(cell, f"it needs a task with a target, and {task!r} has none")
-    plan.check_claims()
-    return plan
+@dataclass(frozen=True)
+class TaskFacts:
+    """What planning needs to know of a task's first instance."""
+
+    score: Score
+    connections: int = 0
+    has_target: bool = True
+    reference_lines: dict[str, float] = field(default_factory=dict)
+    remark: str = ""
 
 
-def _combinations(sweep: Sweep) -> Iterator[dict[str, Any]]:
-    return (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
+class Scout(Protocol):
+    """Tries plugins out, which planning cannot do in its own process."""
+
+    memory: float
+    """The most bytes that a run can have."""
+
+    def inspect(self, tasks: Sequence[tuple[Choice, Run, range]]) -> list[TaskFacts | str]:
+        """For each task, in a run with these seeds: its facts, or what is wrong with its input."""
+
+    def try_out(self, runs: Sequence[Run], memory: float) -> list[str | None]:
+        """Why each run's encoding does not fit, if so. The largest needs about this many bytes."""
 
 
-def _size(sweep: Sweep) -> int:
-    return math.prod(map(len, sweep.values()))
+def make_plan(
+    suite: Suite, registry: Registry, additions: Sequence[Addition], scout: Scout, **record: Any
+) -> Plan:
+    """Everything that the suite will run, or `BadInput`. `record` is kept with the plan."""
+    check_counts(suite, len(additions))
+    expander = Expander(suite, registry, additions)
+    expansions = {name: expander.expand(name) for name in suite.experiments}
+    runs = [run for expansion in expansions.values() for run in expansion.runs]
+    facts = _inspect(suite, runs, scout)
+    memory = max(_memory(suite, run, facts, scout.memory) for run in runs)
+    misfits: dict[tuple[str, str], str] = {}
 
-
-def _check_run_count(suite: Suite, added: int) -> None:
-    runs = sum(
-        table.seeds
-        * _size(table.sweep)
-        * (added + sum(_size(method.sweep) for method in table.methods.values()))
-        for table in suite.experiments.values()
-    )
-    if runs > MAX_RUNS:
-        raise BadInput(
-            f"{suite.path}: {runs:,} runs is over the limit of {MAX_RUNS:,} for one command; "
-            "lower seeds, shorten a sweep, or run one experiment at a time with --only"
-        )
-
-
-def _added_method(resolver: Resolver, addition: Addition) -> Method:
-    where = f"--add {addition.name}"
-    plugin = resolver.plugin("encoding", addition.name, "--add")
-    choice = resolver.choose(plugin, {where: addition.params}, Path.cwd())
-    return Method(_sweep_label(addition.name, choice, addition.params), choice, {}, where, True)
-
-
-def _sweep_label(label: str, choice: Choice, values: Mapping[str, Any]) -> str:
-    return f"{label}[{choice.label(values)}]" if values else label
-
-
-def _refuse_repeats(labels: Sequence[str], where: str) -> None:
-    seen: set[str] = set()
-    for label in labels:
-        if label in seen:
-            raise BadInput(f"{where}: {label} appears twice; remove one")
-        seen.add(label)
-
-
-@dataclass
-class _Planner:
-    """Expands one experiment."""
-
-    resolver: Resolver
-    table: ExperimentTable
-    where: str
-    folder: Path
-
-    def expand(self, name: str, added: Sequence[Method], notes: list[str]) -> Experiment:
-        self.resolver.plugin("task", self.table.task.plugin, f"{self.where}.task.plugin")
-        methods = list(self._methods())
-        _refuse_repeats([method.label for method in methods], f"{self.where}.methods")
-        for method in added:
-            if any(method.label == other.label for other in methods):
-                notes.append(f"{method.label} is not added to {name}, which has it already")
-            else:
-                methods.append(method)
-        if not methods:
-            raise BadInput(f"{self.where}.methods: there are none; give one, or use --add")
-        points, cells = [], []
-        for values in _combinations(self.table.sweep):
-            row = [self._task(method, values) for method in methods]
-            points.append(manifest.Point(label=row[0].label(values), values=row[0].values(values)))
-            for method, task in zip(methods, row, strict=True):
-                cells.append(self._cell(name, method, task, points[-1].label, values))
-        _refuse_repeats([point.label for point in points], f"{self.where}.sweep")
-        return Experiment(name, self.table, points, cells)
-
-    def _methods(self) -> Iterator[Method]:
-        for label, table in self.table.methods.items():
-            where = f"{self.where}.methods.{label}"
-            plugin = self.resolver.plugin("encoding", table.plugin, f"{where}.plugin")
-            if swept := table.task.keys() & self.table.sweep.keys():
-                raise BadInput(f"{where}.task.{min(swept)}: the experiment sweeps it; remove one")
-            for values in _combinations(table.sweep):
-                layers = {where: table.params, f"{where}.sweep": values}
-                choice = self.resolver.choose(plugin, layers, self.folder)
-                yield Method(_sweep_label(label, choice, values), choice, table.task, where)
-
-    def _task(self, method: Method, point: Mapping[str, Any], **transfer: Any) -> Choice:
-        layers = {
-            f"{self.where}.task": self.table.task.params,
-            f"{self.where}.sweep": point,
-            f"{method.where}.task": method.task,
-            f"{self.where}.transfer": transfer,
-        }
-        plugin = self.resolver.plugin("task", self.table.task.plugin, self.where)
-        return self.resolver.choose(plugin, layers, self.folder)
-
-    def _cell(
-        self, name: str, method: Method, task: Choice, point: str, values: Mapping[str, Any]
-    ) -> Cell:
-        table = self.table
-        self._check_size(task, table.population, f"{self.where}.task")
-        transfers = {}
-        for changes in _combinations(table.transfer) if table.transfer else ():
-            other = self._task(method, values, **changes)
-            self._check_size(other, 1, f"{self.where}.transfer")
-            transfers[other.label(changes).replace("=", "_").replace(",", "_")] = other.parcel
-        recipe = Recipe(
-            method.encoding.parcel, task.parcel, table.population, table.generations, transfers
-        )
-        facts = self.resolver.facts(task, table.seed_range, self.where)
-        return Cell(name, method, point, recipe, facts)
-
-    def _check_size(self, task: Choice, population: int, where: str) -> None:
-        connections = self.resolver.facts(task, self.table.seed_range, where).connections or 0
-        if population * connections > MAX_WEIGHTS:
+    def decline(run: Run, reason: str) -> None:
+        """An error if the suite names the encoding, and a note if it was added."""
+        if not (method := expansions[run.experiment].methods[run.method]).added:
             raise BadInput(
-                f"{where}: a population of {population:,} × {connections:,} connections is over "
-                f"the limit of {MAX_WEIGHTS:,} weights; lower the population or the task's size"
+                f"{method.where}: {method.plugin!r} does not fit: {reason}; remove this method"
             )
+        misfits.setdefault((run.experiment, run.method), reason)
+
+    for run in runs:
+        task = run.recipe.task
+        if run.recipe.encoding.uses_target and not facts[id(task), run.experiment].has_target:
+            decline(run, f"it needs a task with a target, and {task.name!r} has none")
+    for name, expansion in expansions.items():  # before anything has to be compiled
+        whole = _experiment(suite, name, expansion, facts, {}, 1)
+        check_claims(whole, suite.where(name), bool(suite.profile))
+    runs = [run for run in runs if (run.experiment, run.method) not in misfits]
+    for run, reason in zip(runs, scout.try_out(runs, memory), strict=True):
+        if reason:
+            decline(run, reason)
+    skips = [f"{method} skips {name}: {reason}" for (name, method), reason in misfits.items()]
+    return Plan(
+        suite=suite.path.stem,
+        profile=suite.profile,
+        description=suite.description,
+        text=suite.text,
+        experiments=[_experiment(suite, *each, facts, misfits) for each in expansions.items()],
+        notes=[
+            *dict.fromkeys(f.remark for f in facts.values() if f.remark),
+            *expander.notes,
+            *skips,
+        ],
+        **record,
+    )
+
+
+Facts = Mapping[tuple[int, str], TaskFacts]
+"""By the id of a task's choice and its experiment."""
+
+
+def _inspect(suite: Suite, runs: Sequence[Run], scout: Scout) -> Facts:
+    tasks = {
+        (id(task), run.experiment): (task, run, suite.experiments[run.experiment].seed_range)
+        for run in runs
+        for task in (run.recipe.task, *run.recipe.transfers.values())
+    }
+    facts = {}
+    for key, found in zip(tasks, scout.inspect(list(tasks.values())), strict=True):
+        if isinstance(found, str):
+            raise BadInput(f"{suite.where(key[1])}.task: {found}")
+        facts[key] = found
+    return facts
+
+
+def _memory(suite: Suite, run: Run, facts: Facts, limit: float) -> float:
+    recipe, most = run.recipe, 0
+    counts = [(recipe.task, recipe.population, "task")]
+    for task, networks, key in [*counts, *((t, 1, "transfer") for t in recipe.transfers.values())]:
+        connections = facts[id(task), run.experiment].connections
+        most = max(most, needed := networks * connections * _BYTES_A_WEIGHT)
+        if networks * connections > MAX_WEIGHTS:
+            problem = f"is over the limit of {MAX_WEIGHTS:,} weights"
+        elif needed > limit:
+            problem = f"needs about {needed / 1e9:.1f} GB of memory, of {limit / 1e9:.1f} GB"
+        else:
+            continue
+        raise BadInput(
+            f"{suite.where(run.experiment)}.{key}: a population of {networks:,} × {connections:,} "
+            f"connections {problem}; lower the population or the task's size"
+        )
+    return most
+
+
+def _experiment(
+    suite: Suite,
+    name: str,
+    expansion: Expansion,
+    facts: Facts,
+    misfits: Mapping[tuple[str, str], str],
+    most_seeds: int | None = None,
+) -> Experiment:
+    table = suite.experiments[name]
+    seeds = list(table.seed_range[:most_seeds])
+    if not (runs := [run for run in expansion.runs if (name, run.method) not in misfits]):
+        reason = misfits[name, method := expansion.runs[0].method]
+        raise BadInput(f"{method} skips {name}: {reason}; that leaves it with no method")
+    cells = [
+        Cell(
+            method=run.method,
+            point=run.point,
+            reference_lines=facts[id(run.recipe.task), name].reference_lines,
+            keys=[run.recipe.key(seed) for seed in seeds],
+            recipe=run.recipe,
+        )
+        for run in runs
+    ]
+    own = {
+        "name": name,
+        "task": table.task.plugin,
+        "task_params": table.task.params,
+        "score": facts[id(runs[0].recipe.task), name].score,
+        "seeds": seeds,
+        "methods": [m for label, m in expansion.methods.items() if (name, label) not in misfits],
+        "points": expansion.points,
+        "cells": cells,
+    }
+    return Experiment(**dict(table) | own)

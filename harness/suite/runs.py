@@ -6,10 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from harness.registry.parcel import Parcel
-
-RESULTS_VERSION = 1
-"""Raised whenever a change outside the plugins alters results. A golden test insists on it."""
+from harness.registry.choice import Choice
 
 
 def digest_json(value: Any) -> str:
@@ -18,42 +15,46 @@ def digest_json(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that decides a run's results, except for its seed."""
+    """All that a suite decides of a run's results, except for its seed."""
 
-    encoding: Parcel
-    task: Parcel
+    encoding: Choice
+    task: Choice
     population: int
     generations: int
-    transfers: dict[str, Parcel]
+    transfers: dict[str, Choice]
     """Other instances of the task, on which the final genome is tested too."""
+    scramble: bool = False
 
     @property
     def budget(self) -> int:
         return self.population * self.generations
 
     @property
-    def contents(self) -> dict[str, dict[str, str]]:
-        """The digests of code and input files, to tell a user which of them changed."""
-        plugins = {part.code.name: part.contents for part in (self.encoding, self.task)}
-        return {"the harness": {"its results version": str(RESULTS_VERSION)}, **plugins}
+    def plugins(self) -> list[Choice]:
+        return [each for each in (self.encoding, self.encoding.optimizer, self.task) if each]
+
+    @property
+    def choices(self) -> list[Choice]:
+        return [*self.plugins, *(choice for _, choice in sorted(self.transfers.items()))]
 
     @cached_property
-    def _parcels(self) -> list[Parcel]:
-        return [self.encoding, self.task, *(part for _, part in sorted(self.transfers.items()))]
-
-    @cached_property
-    def _setting(self) -> str:
-        choices = [(part.code.name, part.values) for part in self._parcels]
-        return digest_json([choices, self.population, self.generations])
+    def _digests(self) -> tuple[str, str]:
+        choices = [(each.name, each.values) for each in self.choices]
+        shared = [choices, self.population, self.generations, *["scramble"] * self.scramble]
+        files = [file for each in self.choices for file in each.files]
+        exact = [each.params_digest for each in self.choices], [file.digest for file in files]
+        return (
+            digest_json([*shared, *(file.origin.name for file in files)]),
+            digest_json([shared, exact, sorted(self.transfers)]),
+        )
 
     def setting(self, seed: int) -> str:
-        """The same for runs that differ only in their code or in their input files' content."""
-        return digest_json([self._setting, seed])
+        """The same for runs that differ only in their input files' content."""
+        return digest_json([self._digests[0], seed])
 
     def key(self, seed: int) -> str:
-        """The same for runs that give the same results."""
-        digests = [part.digest for part in self._parcels]
-        return digest_json([self._setting, seed, digests, RESULTS_VERSION])
+        """The same for runs that give the same results, as long as what they read is the same."""
+        return digest_json([self._digests[1], seed])
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class Run:
     experiment: str
     method: str
     point: str
-    log_every: int | None
-    time_limit: float | None
+    log_every: int | None = None
+    time_limit: float | None = None
 
     @cached_property
     def key(self) -> str:

@@ -10,6 +10,8 @@ from .claims import Claim, Complexity
 
 MAX_FILE_BYTES = 1_000_000
 MAX_RUNS = 100_000
+MAX_TRANSFERS = 2_000
+MAX_KEY_PARTS = 50
 MAX_WEIGHTS = 1_000_000_000
 """Population × connections: one generation in float32 is then 4 GB."""
 
@@ -52,6 +54,8 @@ class ExperimentTable(SharedKeys):
     sweep: Sweep = Field(default_factory=dict)
     transfer: Sweep = Field(default_factory=dict)
     claims: list[Claim] = Field(default_factory=list)
+    scramble: bool = False
+    level: float | None = None
     description: str = ""
     note: str = ""
     family: str = ""

@@ -5,20 +5,16 @@ import sys
 
 import pytest
 from analysis.synthetic import PENDING, results
+from lab import plan
 
 from harness.analysis.diagnostics import diagnostics_table
 from harness.analysis.samples import gather
-from harness.registry import Registry
-from harness.suite.loading import load_suite
-from harness.suite.planning import make_plan
 
 SUITES = ["complexity", "scalability", "fracture", "dispute", "leaderboard"]
 
 
 def experiments(suite, profile=None):
-    plan = make_plan(load_suite(suite, profile), Registry())
-    plan.check_claims()
-    return {each.name: each for each in plan.record("", {}).experiments}
+    return {each.name: each for each in plan(suite, profile).experiments}
 
 
 def can_be_judged(claim, experiment):

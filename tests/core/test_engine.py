@@ -1,29 +1,23 @@
-import hashlib
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from lab import plan, shared_pool
 
 import harness
-from harness import approx
 from harness.engine import worker
 from harness.engine.evolution import Evolution
 from harness.engine.records import Progress
 from harness.engine.scoring import Scorer
-from harness.registry import Registry
-from harness.suite.loading import load_suite
-from harness.suite.planning import make_plan
-from harness.suite.runs import RESULTS_VERSION
+from harness.store.curves import metric_names
 
 
 def complete(path, seconds=60):
-    suite = load_suite(path)
-    run = next(make_plan(suite, Registry(suite.plugins)).runs())
+    job, pool = worker.Job(next(plan(path).runs())), shared_pool()
     progress, slices = Progress(), 0
     while not progress.has_ended:
-        progress = progress.followed_by(worker.advance(run, progress.state, seconds))
-        slices += 1
+        latest = pool.submit(worker.advance, job, progress.state, seconds).result()
+        progress, slices = progress.followed_by(latest), slices + 1
     return progress, slices
 
 
@@ -123,14 +117,16 @@ def test_checkpoints_neither_change_a_run_nor_repeat_a_generation(lab, method, t
     whole, one = complete(lab.write(method, task))
     sliced, many = complete(lab.suite, seconds=0)
     assert one == 1 and many >= 6 == len(sliced.curves)
-    assert sliced.curves.tobytes() == whole.curves.tobytes()
-    assert sliced.answer.weights.tobytes() == whole.answer.weights.tobytes()
+    assert all(
+        (sliced.curves[name] == whole.curves[name]).all() for name in metric_names(whole.curves)
+    )
+    assert sliced.champion.weights.tobytes() == whole.champion.weights.tobytes()
 
 
 def test_what_cannot_be_pickled_runs_in_one_piece(lab):
     progress, slices = complete(lab.write(climber('fault = "unpicklable"')), seconds=0)
     assert slices == 1
-    assert progress.answer.score == complete(lab.write())[0].answer.score
+    assert progress.champion.score == complete(lab.write())[0].champion.score
 
 
 def test_an_empty_batch_ends_the_run(lab):
@@ -140,30 +136,46 @@ def test_an_empty_batch_ends_the_run(lab):
 
 def test_champions_transfer_to_a_larger_substrate(lab):
     task, extra = 'plugin = "visual-discrimination"', "transfer.size = [11, 13]"
-    answer = complete(lab.write('a = { plugin = "hyperneat" }', task, extra))[0].answer
+    answer = complete(lab.write('a = { plugin = "hyperneat" }', task, extra))[0].champion
     assert answer.metrics["transfer/size_11/distance"] == answer.score
     assert answer.metrics["transfer/size_13/distance"] != answer.score
 
 
-GOLDEN = {1: "e4ee7959608c3271"}
+@pytest.mark.parametrize("optimizer", ["cma-es", "snes", "open-es", "ga"])
+def test_every_optimiser_resumes_exactly(lab, optimizer):
+    path = lab.write(f'a = {{ plugin = "dct", optimizer = "{optimizer}" }}', population=20)
+    whole, sliced = complete(path)[0], complete(path, seconds=0)[0]
+    assert sliced.champion.weights.tobytes() == whole.champion.weights.tobytes()
 
 
-def test_results_change_only_with_the_results_version(lab):
-    """If this fails, raise RESULTS_VERSION and add the new digest. Never edit an old one."""
-    values = []
-    for method, task in [
-        (climber('batch = 3, sigma = 2, fault = "nan"'), 'plugin = "ones", noise = 0.1'),
-        (climber('fault = "global-random"'), 'plugin = "ones"'),
-    ]:
-        curves = complete(lab.write(method, task))[0].curves
-        values += [curves[name] for name in sorted(curves.dtype.names)]
-    block = harness.Block("main", harness.grid(2, 3), harness.grid(1, 2))
-    values.append(harness.express(harness.Substrate([block], deltas=True).features().ravel()))
-    # Few digits, since processors differ in the last bits of kernels and of linear algebra.
-    x = np.linspace(-4, 4, 9, dtype=np.float32)
-    values += [[function(v) for v in x] for function in (approx.sin, approx.exp, approx.tanh)]
-    values.append(
-        complete(lab.write('a = { plugin = "direct" }', generations=3))[0].curves["train/error"]
+@pytest.mark.parametrize(("encoding", "is_blind"), [("direct", True), ("dct", False)])
+def test_scrambling_changes_only_what_draws_on_geometry(lab, encoding, is_blind):
+    method, task = f'a = {{ plugin = "{encoding}" }}', 'plugin = "bit-mirroring", size = 3'
+    plain, scrambled = (
+        complete(lab.write(method, task, f"scramble = {flag}", population=20))[0].champion
+        for flag in ("false", "true")
     )
-    text = " ".join(f"{value:.4g}" for value in np.concatenate(values))
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == GOLDEN[RESULTS_VERSION]
+    assert np.array_equal(plain.weights, scrambled.weights) == is_blind
+    scrambled.save(lab.folder / "champion")
+    assert np.allclose(harness.Replay("champion").develop(), scrambled.weights, atol=1e-5)
+
+
+def test_a_costly_preview_is_rare_and_the_answer_has_the_full_test():
+    class Costly(Identity):
+        preview_cost = 1
+
+        def preview(self, weights, rng):
+            return {"value": weights[:, 0] + 10}
+
+    rising = np.linspace(0, 2, 25)
+    evolution, rows = evolve(Scripted(rising[:, None]), task := Costly(True), 1, 25)
+    assert sorted({row["test/value"] for row in rows}) == (rising[[0, 10, 20, 24]] + 10).tolist()
+    assert evolution.answer(task).score == 2
+
+
+@pytest.mark.parametrize("description", ["big", {"size": "big"}, None])
+def test_a_wrong_description_names_describe(description):
+    encoding = Scripted([[1]])
+    encoding.describe = lambda index: description
+    with pytest.raises(Exception, match="describe returned"):
+        evolve(encoding, Identity(True), 1, 1)

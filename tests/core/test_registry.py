@@ -5,8 +5,7 @@ import pytest
 from lab import COMMAND, DATA
 
 import harness
-from harness.registry import Registry
-from harness.registry.fingerprint import Fingerprint
+from harness.registry import Registry, pickling
 
 TOYS = (DATA / "toys.py").read_text()
 
@@ -67,11 +66,63 @@ class Mine(harness.Encoding):
 
     def digest(source):
         exec(source, scope := {"__name__": "__main__"})
-        return Fingerprint(scope["Mine"]).digest
+        return pickling.digest(scope["Mine"])
 
     assert digest(cell) == digest("\n\n" + cell.replace("1, 2", "1, 3"))
     for old, new in [("1, 2", "5, 2"), ("return STEP", "return -STEP"), ('"ab"', '"abc"')]:
         assert digest(cell) != digest(cell.replace(old, new))
+
+
+def digest(setup):
+    exec(
+        f"import collections, functools, math, harness, numpy as np\n{setup}",
+        scope := {"__name__": "__main__"},
+    )
+    exec("class Mine:\n  def ask(self): return LEVEL, self.scale", scope)
+    return pickling.digest(scope["Mine"])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ("np.sin", "np.cos"),
+        ("[np.sin, np.tanh, np.sin]", "[np.sin, np.tanh, np.tanh]"),
+        ("math.sin", "math.sinh"),
+        ("collections.deque([1])", "collections.deque([2])"),
+        ("np.ones(2)", "np.zeros(2)"),
+        ("np.arange(5000)", "np.arange(5000) * (np.arange(5000) != 2500)"),
+        ("{'a', 'b'}", "{'a', 'c'}"),
+        ("1", "1.0"),
+        ("np.random.default_rng(1)", "np.random.default_rng(2)"),
+        ("functools.cache(lambda: 1)", "functools.cache(lambda: 2)"),
+        ("harness.kernel(lambda: 1)", "harness.kernel(lambda: 2)"),
+        ("harness.kernel(lambda: 1)", "harness.kernel(fastmath=True)(lambda: 1)"),
+    ],
+)
+def test_a_notebooks_values_are_told_apart(values):
+    first, second = (f"LEVEL = {value}" for value in values)
+    assert digest(first) == digest(first) != digest(second)
+
+
+def test_a_variable_named_like_an_attribute_does_not_count():
+    assert digest("scale = 1") == digest("scale = 2")
+
+
+def test_an_optional_hook_that_is_unknown_is_ignored(tmp_path):
+    later = "@harness.hookimpl(optionalhook=True)\ndef harness_metrics(run): pass"
+    assert registry(tmp_path, TOYS + later).get("encoding", "climber")
+
+
+def test_a_wrapper_sees_and_changes_what_all_hooks_return(tmp_path):
+    wrapper = """
+import harness
+@harness.hookimpl(wrapper=True)
+def harness_encodings():
+    results = yield
+    return [*results, {f"my-{name}": cls for each in results for name, cls in each.items()}]
+"""
+    found = registry(tmp_path, wrapper)
+    assert found.get("encoding", "my-wavelet").cls is found.get("encoding", "wavelet").cls
 
 
 def test_list_shows_plugins_parameters_and_origins_without_heavy_imports():

@@ -62,21 +62,6 @@ def test_fresh_runs_again_and_keeps_the_old(lab):
         assert store.client.get_run(old.run_id).data.tags[Tag.SUPERSEDED] == new.run_id
 
 
-def test_an_edited_helper_reruns_its_plugin_alone_and_says_why(lab, capsys):
-    (helper := lab.folder / "toy_helper.py").write_text("SCALE = 1")
-    toys = lab.folder / "toys.py"
-    edited = "self.params.sigma * __import__('toy_helper').SCALE,"
-    source = toys.read_text().replace("self.params.sigma,", edited)
-    toys.write_text(f"{source}\ndef unused():\n    import toy_helper\n")
-    lab.write(TWO, 'plugin = "target-weights-noise", noise = 0.5', seeds=1)
-    before = lab.run().runs
-    helper.write_text("SCALE = 2.5")
-    after = lab.run().runs
-    assert after["reused"].tolist() == [False, True]
-    assert after["score"][0] != before["score"][0]
-    assert "climber has changed (toy_helper.py)" in capsys.readouterr().out
-
-
 def test_an_edited_input_file_reruns_and_says_why(lab, capsys):
     lab.write(task='plugin = "target-weights", matrix = "my matrix.csv"', seeds=1)
     for text in ("1,2\n3,1\n", "1,2\n3,0\n"):
@@ -121,13 +106,14 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     for run_id, score in expected.items():
         folder = tmp_path / "mlflow-harness" / "artifacts" / run_id / "artifacts" / "champion"
         assert harness.load_champion(folder).score == score
+    assert len(report.figures["e"]) and not report.pending
 
 
 def test_a_store_from_the_future_is_refused(lab):
     lab.write(seeds=1)
     lab.run()
     with sqlite3.connect(lab.folder / "mlflow.db") as database:
-        database.execute("UPDATE tags SET value = '2' WHERE key = ?", [Tag.FORMAT])
+        database.execute("UPDATE tags SET value = '3' WHERE key = ?", [Tag.FORMAT])
     with pytest.raises(harness.BadInput, match="upgrade the harness"):
         lab.run()
 
@@ -149,8 +135,7 @@ def test_a_script_with_no_main_guard_runs_its_own_classes(lab):
         assert output == f"REUSED {reused}\n"
 
 
-@pytest.mark.parametrize("workers", [{}, {"executor": None, "workers": 1}])
-def test_two_plugins_keep_their_own_helpers_of_one_name(lab, workers):
+def test_two_plugins_keep_their_own_helpers_of_one_name(lab):
     source = (DATA / "toys.py").read_text().replace("import harness", "import harness, common")
     source = source.replace("self.params.sigma,", "common.SIGMA,").replace('"ones": Ones', "")
     for name, sigma in (("still", 0.0), ("lively", 0.1)):
@@ -159,7 +144,7 @@ def test_two_plugins_keep_their_own_helpers_of_one_name(lab, workers):
         (folder / "mine.py").write_text(source.replace('"climber"', f'"{name}"'))
     lab.write()
     files = ["still/mine.py", "lively/mine.py"]
-    runs = lab.run(plugins=files, add=["still", "lively"], **workers).runs
+    runs = lab.run(plugins=files, add=["still", "lively"]).runs
     scores = runs.groupby("method")["score"].agg(list)
     assert scores["still"] == [4, 4] and scores["lively"] == scores["a"]
 

@@ -2,18 +2,11 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from lab import COMMAND, suite_text
+from lab import COMMAND, plan, suite_text
 
 import harness
-from harness.registry import Registry
-from harness.suite.additions import Addition
-from harness.suite.loading import load_suite, shipped_suites
-from harness.suite.planning import make_plan
-
-
-def plan(path, profile=None, add=(), **options):
-    suite = load_suite(path, profile, **options)
-    return make_plan(suite, Registry(suite.plugins), [Addition.parse(text) for text in add])
+from harness.engine import machine
+from harness.suite.loading import shipped_suites
 
 
 def labels(plan):
@@ -97,6 +90,25 @@ def test_added_encodings_take_parameters_and_skip_with_a_reason(lab):
         ({"population": 0}, ["e.population", "greater"]),
         ({"population": "true"}, ["e.population", "a number"]),
         ({"seeds": 10**12}, ["runs", "limit"]),
+        ({"extra": "a." * 50_000 + "a = 1"}, ["line 7", "50 parts"]),
+        ({"extra": "x = { " + '"a b" . ' * 9000 + "a = 1 }"}, ["line 7", "50 parts"]),
+        (
+            {"extra": f"transfer = {{ size = {[*range(640)]}, noise = {[*range(640)]} }}"},
+            ["409,600"],
+        ),
+        (
+            {"methods": 'a = { plugin = "wavelet", optimizer = "ga" }'},
+            ["a.optimizer", "own search"],
+        ),
+        (
+            {"methods": 'a = { plugin = "dct", optimizer = "sness" }'},
+            ["a.optimizer", "mean 'snes'"],
+        ),
+        ({"methods": 'a = { plugin = "dct", optimizer.sigma = 1 }'}, ["a.optimizer", "plugin ="]),
+        (
+            {"methods": 'a = { plugin = "dct", optimizer = { plugin = "ga", sigm = 1 } }'},
+            ["a.optimizer.sigm", "mean 'sigma'"],
+        ),
         ({"extra": "#" * 1_000_001}, ["bytes", "limit"]),
     ],
     ids=lambda value: repr(value)[:50],
@@ -133,6 +145,26 @@ def test_a_dry_run_lists_and_estimates_but_stores_nothing(lab, capsys):
     output = capsys.readouterr().out
     assert "2 to run" in output and "Estimated time" in output
     assert not (lab.folder / "mlflow.db").exists() and not (lab.folder / "out").exists()
+
+
+def test_a_run_that_cannot_fit_in_memory_is_refused(lab, monkeypatch):
+    monkeypatch.setattr(machine, "memory", lambda: 2e9)
+    with pytest.raises(harness.BadInput, match=r"needs about 5\.0 GB of memory, of 2\.0 GB"):
+        plan(lab.write(task='plugin = "ones", size = 1000', population=500))
+    lab.write('a = { plugin = "climber", batch = 200_000_000 }')
+    with pytest.raises(harness.BadInput, match=r"more than the 2\.0 GB of memory"):
+        lab.run()
+
+
+def test_an_optimiser_is_swept_added_and_part_of_the_key(lab):
+    method = 'a = { plugin = "dct", sigma = 0.3, sweep.optimizer = ["ga", "snes"] }'
+    added = ["dct", "dct:optimizer=ga,sigma=0.3", "dct:optimizer={plugin=ga,sigma=0.1},sigma=2"]
+    runs = list(plan(lab.write(method), add=added, seeds=1).runs())
+    assert [run.method for run in runs[:3]] == ["a[optimizer=ga]", "a[optimizer=snes]", "dct"]
+    chosen = [run.recipe.encoding.values["optimizer"] for run in runs]
+    assert [each["plugin"] for each in chosen] == ["ga", "snes", "auto", "ga", "ga"]
+    assert [chosen[place]["sigma"] for place in (0, 1, 4)] == [0.3, 0.3, 0.1]
+    assert runs[0].key == runs[3].key and len({run.key for run in runs}) == 4
 
 
 def test_the_example_in_the_docs_has_the_runs_that_it_says(tmp_path):

@@ -1,8 +1,11 @@
 """Small plugins for the tests, each of which can be told to misbehave."""
 
 import os
+import re
 import signal
 import time
+from asyncio import CancelledError
+from pathlib import Path
 
 import numpy as np
 
@@ -30,19 +33,27 @@ class Climber(harness.Encoding):
     def ask(self):
         self.asked += 1
         time.sleep(self.params.pause)
-        if log := os.environ.get("TOY_LOG"):
+        if self.asked > 1 and (log := os.environ.get("TOY_LOG")):
             with open(log, "a") as file:  # noqa: PTH123
                 file.write(f"{os.getpid()}\n")
         noise = np.random if self.params.fault == "global-random" else self.rng
         self.batch = self.best + noise.normal(0, self.params.sigma, self.batch.shape)
         self.batch[0] = self.best
-        is_due = self.asked == 3 and "TOY_MENDED" not in os.environ
+        is_due = self.asked == 3 and not Path("mended").exists()
         return self._misbehave() if is_due else self.batch
 
     def _misbehave(self):
         match self.params.fault:
             case "raises":
                 raise RuntimeError("<b>boom</b>")
+            case "garbles":
+                raise RuntimeError("\udc80\0")
+            case "cancels":
+                raise CancelledError
+            case "sleeps":
+                time.sleep(1000)
+            case "spins":  # and holds the GIL
+                re.match("(a+)+b", "a" * 100)
             case "exits":
                 raise SystemExit(3)
             case "dies":

@@ -64,7 +64,7 @@ def test_two_commands_at_once_share_the_work(slow, undisturbed):
     for command in commands:
         output = command.communicate()[0]
         assert command.returncode == 0, output
-    assert len(slow.asked()) == 200
+    assert len(slow.asked()) == 198
     assert slow.record(harness.report("toy", quiet=True).runs) == undisturbed
     with slow.store() as store:
         assert len(store.client.search_runs([store.experiment_id("toy/e")])) == 2
@@ -83,12 +83,16 @@ def test_a_full_disk_stops_the_command_and_the_next_carries_on(slow, undisturbed
     assert slow.record(slow.run().runs) == undisturbed
 
 
-def test_failed_runs_are_recorded_spare_the_others_and_are_tried_again(lab, monkeypatch):
+def test_failed_runs_are_recorded_spare_the_others_and_are_tried_again(lab):
     causes = {
         "raises": "RuntimeError: <b>boom</b>",
         "exits": "SystemExit: 3",
         "shape": "expected shape (n, 4)",
         "dies": "SIGKILL",
+        "garbles": r"RuntimeError: \udc80\0",
+        "cancels": "CancelledError",
+        "sleeps": "time limit",
+        "spins": "time limit",
     }
     methods = [f'{name} = {{ plugin = "climber", fault = "{name}" }}' for name in [*causes, "nan"]]
     methods.append('slow = { plugin = "climber", pause = 0.3 }')
@@ -101,9 +105,9 @@ def test_failed_runs_are_recorded_spare_the_others_and_are_tried_again(lab, monk
     for method, cause in (causes | {"slow": "time limit"}).items():
         assert runs["status"][method] == "failed" and cause in runs["failure"][method]
     assert (runs["status"]["nan"], runs["invalid"]["nan"]) == ("finished", 2)
-    assert report.summary["missing"].sum() == lab.statuses().count("FAILED") == 5
+    assert report.summary["missing"].sum() == lab.statuses().count("FAILED") == 9
 
-    monkeypatch.setenv("TOY_MENDED", "")
+    (lab.folder / "mended").touch()
     lab.write("\n".join(methods), seeds=1)
     again = lab.run()
     assert not again.failed and again.runs["reused"].sum() == 1

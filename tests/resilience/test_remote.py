@@ -62,16 +62,21 @@ def cluster(spawn, tmp_path):
 
 def test_a_cluster_with_no_shared_disk_survives_a_killed_worker(slow, undisturbed, cluster):
     address, add_worker = cluster
+    toys, helper = slow.folder / "toys.py", slow.folder / "late" / "helper.py"
+    late = "if self.asked == 5:\n            import late.helper\n        is_due ="
+    toys.write_text(toys.read_text().replace("is_due =", late))
+    helper.parent.mkdir()
+    helper.touch()
     command = slow.start("--scheduler", address)
     with Client(address, timeout=60) as client:
         # The command has read the plugin by now. The workers will never see its file.
-        next(line for line in command.stdout if "cluster" in line)
-        (slow.folder / "toys.py").unlink()
+        next(line for line in command.stdout if "go to the cluster" in line)
+        toys.unlink()
         add_worker()
         add_worker()
         client.wait_for_workers(2)
     wait_until(lambda: len(slow.asked()) > 30)
-    psutil.Process(slow.asked()[-1]).kill()
+    psutil.Process(slow.asked()[-1]).parent().kill()
     output = command.communicate()[0]
     assert command.returncode == 0, output
     assert slow.record(harness.report("toy", quiet=True).runs) == undisturbed
@@ -89,19 +94,19 @@ def test_a_worker_whose_code_differs_is_refused(lab, cluster, tmp_path):
     lab.write('a = { plugin = "random-search" }')
     with (
         Client(address, timeout=60) as client,
-        pytest.raises(harness.Stopped, match=r"code differs: random_search\.py"),
+        pytest.raises(harness.Stopped, match=r"code differs: encodings/random_search\.py"),
     ):
-        lab.run(executor=client.get_executor(pure=False))
+        lab.run(executor=client.get_executor(pure=False), workers=None)
     assert lab.statuses() == []
 
 
-def test_a_run_that_kills_dask_workers_takes_no_other_with_it(lab):
+def test_a_run_that_kills_its_process_on_a_cluster_takes_no_other_with_it(lab):
     lab.write(
         'dies = { plugin = "climber", fault = "dies" }\nsound = { plugin = "climber" }', seeds=1
     )
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     once = {"allowed_failures": 0}
     with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_kwargs=once, **local) as cluster:
-        runs = lab.run(executor=None, scheduler=cluster.scheduler_address).runs
+        runs = lab.run(workers=None, scheduler=cluster.scheduler_address).runs
     assert runs["status"].tolist() == ["failed", "finished"]
-    assert "KilledWorker" in runs["failure"][0]
+    assert "SIGKILL" in runs["failure"][0]

@@ -1,0 +1,98 @@
+"""Carries out a plan against the store."""
+
+import os
+from collections import Counter
+from collections.abc import Collection
+from concurrent.futures import Future
+from pathlib import Path
+
+from rich.console import Console
+
+from harness.analysis import featured_runs
+from harness.engine import worker
+from harness.engine.pool import Pool
+from harness.engine.records import Failure
+from harness.engine.scheduling import Scheduler
+from harness.engine.snapshot import Snapshot
+from harness.reporting import Report
+from harness.store.index import Index
+from harness.store.journal import Journal
+from harness.store.location import Location
+from harness.store.outcomes import read_champion
+from harness.store.pictures import read_pictures, save_pictures
+from harness.store.plans import name_for, source_of
+from harness.store.reading import read_results
+from harness.store.results import Results
+from harness.store.reuse import Reuse
+from harness.store.tracking import open_store
+from harness.suite.plan import Plan
+from harness.suite.runs import Run
+
+from .output import output_folder
+from .progress import Display, Forecast
+from .report import publish
+
+
+def execute(
+    plan: Plan,
+    suite: Path,
+    pool: Pool,
+    snapshot: Snapshot,
+    location: Location,
+    out: str | os.PathLike[str] | None,
+    fresh: bool,
+    console: Console,
+) -> Report:
+    with open_store(location) as store:
+        index = Index(store)
+        plan = plan.model_copy(update={"suite": name_for(index, suite)})
+        reuse = Reuse(index, snapshot, fresh)
+        with Journal(reuse, plan, source_of(suite, location)) as journal:
+            if runs := announce(plan, journal.reused, reuse, console):
+                with Display(console, Forecast(runs)) as display:
+                    Scheduler(pool, snapshot, journal, display).run(iter(runs))
+        results = read_results(index, plan, journal.command, [])
+        _draw_champions(index, results, pool, snapshot, console)
+        return publish(index, results, output_folder(out, plan.title), console)
+
+
+def announce(
+    plan: Plan, stored: Collection[str], reuse: Reuse | None, console: Console
+) -> list[Run]:
+    """Say what will run, and why anything runs again. Returns each run to make, once."""
+    console.print(f"{plan.title}  {plan.description}".strip(), style="bold")
+    for each in plan.experiments:
+        budget = f"{each.population} × {each.generations} × {len(each.seeds)}"
+        console.print(
+            f"  {each.name}: {len(each.cells) * len(each.seeds)} runs; "
+            f"population × generations × seeds = {budget}. {each.note}".rstrip()
+        )
+    for note in plan.notes:
+        console.print(note, style="yellow")
+    pending: dict[str, Run] = {}
+    for run in plan.runs():
+        if run.key not in stored:
+            pending.setdefault(run.key, run)
+    reasons = Counter(filter(None, map(reuse.why_again, pending.values()) if reuse else ()))
+    for reason, count in reasons.items():
+        console.print(f"{count} stored runs are out of date: {reason}", style="yellow")
+    console.print(f"{len(stored)} reused from the store, {len(pending)} to run")
+    return list(pending.values())
+
+
+def _draw_champions(
+    index: Index, results: Results, pool: Pool, snapshot: Snapshot, console: Console
+) -> None:
+    """Pictures are stored with their runs, so that a later report needs no plugin."""
+    wanted = {run_id for run_id in featured_runs(results) if read_pictures(index, run_id) is None}
+    jobs: dict[str, tuple[Run, Future[dict[str, bytes] | Failure]]] = {}
+    for run in results.manifest.runs() if wanted else ():
+        for run_id in wanted & {entry.run_id for entry in index.with_key(run.key)} - jobs.keys():
+            champion = read_champion(index, run_id)
+            jobs[run_id] = run, pool.submit(worker.draw, snapshot.job(run), champion)
+    for run_id, (run, job) in jobs.items():
+        pictures = pool.collect(job)
+        if isinstance(pictures, Failure):
+            console.print(f"warning: cannot draw {run.name}: {pictures.cause}", style="yellow")
+        else:
+            save_pictures(index, run_id, pictures)

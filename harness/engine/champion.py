@@ -1,0 +1,66 @@
+"""A run's best network, and its export as files that need no store: see docs/formats.md."""
+
+import json
+import math
+import os
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness.api.arrays import Array
+from harness.api.encoding import Genome
+from harness.api.errors import BadInput
+
+FORMAT = 1
+_RECORD, _WEIGHTS = "champion.json", "weights.npy"
+
+
+@dataclass(frozen=True)
+class Champion:
+    """While a run evolves, only the first three fields are known."""
+
+    weights: Array
+    genome: Genome | None
+    metrics: dict[str, float] = field(default_factory=dict)
+    score: float = math.nan
+    blocks: dict[str, list[int]] = field(default_factory=dict)
+    seed: int = 0
+    encoding: str = ""
+    encoding_params: dict[str, Any] = field(default_factory=dict)
+    task: str = ""
+    task_params: dict[str, Any] = field(default_factory=dict)
+    scramble: bool = False
+    network: dict[str, Any] | None = None
+    """The description of the task's layered network, if it has one."""
+    stored_inputs: dict[str, str] = field(default_factory=dict)
+    """For each large input file, the id of the MLflow run that holds the store's one copy."""
+    folder: Path = Path()
+    """Input files in the parameters are relative to this."""
+
+    @property
+    def matrices(self) -> dict[str, Array]:
+        """The weights as a `(sources, targets)` matrix for each block."""
+        ends = list(accumulate(rows * columns for rows, columns in self.blocks.values()))
+        parts = zip(self.blocks.items(), np.split(self.weights, ends[:-1]), strict=True)
+        return {name: part.reshape(shape) for (name, shape), part in parts}
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        record = {k: v for k, v in vars(self).items() if k not in ("weights", "folder", "metrics")}
+        (folder / _RECORD).write_text(json.dumps({"format": FORMAT, **record}))
+        np.save(folder / _WEIGHTS, self.weights)
+
+
+def load_champion(folder: str | os.PathLike[str]) -> Champion:
+    """Read what `harness show` exported, or a run's `champion` artifact."""
+    folder = Path(folder).absolute()
+    try:
+        record = json.loads((file := folder / _RECORD).read_bytes())
+        if (found := record.pop("format")) == FORMAT:
+            return Champion(np.load(file := folder / _WEIGHTS), **record, folder=folder)
+    except (OSError, ValueError, TypeError, KeyError, EOFError, AttributeError) as error:
+        raise BadInput(f"{folder} holds no readable champion: {file.name}: {error}") from None
+    raise BadInput(f"{folder} has format {found}, and this harness reads {FORMAT}; upgrade it")

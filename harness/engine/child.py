@@ -1,0 +1,57 @@
+"""The main loop of a worker's process: it does the jobs that come in on its standard input."""
+
+import faulthandler
+import os
+import pickle
+import queue
+import shutil
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import IO, Any
+
+from harness.api.errors import Stopped
+from harness.registry.choice import WORKER_FOLDER
+from harness.registry.tracing import TRACE
+
+from . import worker  # noqa: F401 - before the tracing, which would compile it afresh
+from .clock import excuse_compiling, excused, watchdog
+from .processes import CRASH_LOG, READY, end_children, receive, send
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    folder = Path(os.environ[WORKER_FOLDER])
+    requests, replies = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
+    # What plugins print or read must stay out of the two pipes, and so must processes they fork.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=replies.close)
+    watchdog.log = (folder / CRASH_LOG).open("wb")
+    faulthandler.enable(watchdog.log)
+    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, jobs, folder), daemon=True).start()
+    replies.write(READY)
+    excuse_compiling()
+    TRACE.install(excused)
+    while True:
+        function, job, arguments = pickle.loads(jobs.get())
+        try:
+            job.begin()
+            result: Any = function(job, *arguments)
+        except Stopped as error:
+            result = error
+        watchdog.watch(None)
+        sys.stdout.flush()
+        send(replies, pickle.dumps(result))
+
+
+def _listen(requests: IO[bytes], jobs: "queue.SimpleQueue[bytes]", folder: Path) -> None:
+    """The pipe closes when the command ends, even by `kill -9`, and then so does this process."""
+    while message := receive(requests):
+        jobs.put(message)
+    end_children(os.getpid())
+    shutil.rmtree(folder, ignore_errors=True)
+    os._exit(1)

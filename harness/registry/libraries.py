@@ -1,0 +1,74 @@
+"""Tells installed libraries from a user's own code, and one installation from another."""
+
+import base64
+import csv
+import hashlib
+import os
+import re
+import sys
+import sysconfig
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+STANDARD = "python"
+_STANDARD_FOLDER = Path(sysconfig.get_path("stdlib"))
+
+
+def find(top: str) -> Path | None:
+    """The file or folder that importing this top-level name would load. It imports nothing."""
+    for finder in sys.meta_path:
+        if spec := finder.find_spec(top, None):
+            return Path([*(spec.submodule_search_locations or ()), spec.origin or ""][0])
+    return None
+
+
+@cache
+def library_of(file: str) -> str | None:
+    """The top-level name of the library that a file belongs to, or `STANDARD`, or None."""
+    path = Path(file).absolute()
+    for place in (path, *path.parents):
+        root = place.parent
+        if root.name in ("site-packages", "dist-packages") or place.name in _records(root):
+            return place.name.partition(".")[0]
+    return STANDARD if path.is_relative_to(_STANDARD_FOLDER) else None
+
+
+@cache
+def describe(place: Path) -> str:
+    """A library's version, and a digest of its files that is the same in any copy of it."""
+    digests, versions = {}, []
+    for record in _records(place.parent).get(place.name, []):
+        versions.append(metadata.version(record.parent.name.partition("-")[0]))
+        installed = record.stat().st_mtime_ns
+        for name, recorded, _ in filter(None, csv.reader(record.read_text("utf-8").splitlines())):
+            file = f"{place.parent}/{name}"
+            if not re.search(r"^\.\.|\.dist-info/|\.pyc$", name) and os.path.isfile(file):  # noqa: PTH113
+                is_intact = recorded and os.stat(file).st_mtime_ns <= installed  # noqa: PTH116
+                digests[name] = recorded if is_intact else _as_recorded(Path(file))
+    for path in () if digests else [place] if place.is_file() else place.rglob("*.py"):
+        digests[path.relative_to(place.parent).as_posix()] = _as_recorded(path)
+    content = hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:8]
+    return " ".join([*sorted(versions), content])
+
+
+def forget() -> None:
+    """Something may have been installed since this process last looked."""
+    for function in (library_of, describe, _records):
+        function.cache_clear()
+
+
+@cache
+def _records(root: Path) -> dict[str, list[Path]]:
+    """For each name in a folder of the import path, the installers' lists of its files."""
+    records: dict[str, list[Path]] = {}
+    if root in {Path(entry).absolute() for entry in sys.path}:
+        for record in root.glob("*.dist-info/RECORD"):
+            for name in set(re.findall(r"\n([^/,\n]+)", "\n" + record.read_text("utf-8"))):
+                records.setdefault(name, []).append(record)
+    return records
+
+
+def _as_recorded(path: Path) -> str:
+    digest = hashlib.sha256(path.read_bytes()).digest()
+    return f"sha256={base64.urlsafe_b64encode(digest).decode().rstrip('=')}"

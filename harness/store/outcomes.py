@@ -1,0 +1,123 @@
+"""The files of a finished run. `result.json` is written last, and has a digest of each other."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness.engine.champion import Champion, load_champion
+from harness.engine.records import Progress
+from harness.registry.choice import InputFile
+from harness.registry.inputs import digest_bytes, digest_file
+from harness.suite.runs import Run
+
+from .artifacts import Damaged, write_whole
+from .curves import load_curves, save_curves
+from .index import Index
+from .layout import COMMANDS, FORMAT, Artifact, Entry, Kind, Tag
+
+_LARGEST_COPIED = 16_000
+"""A larger input file is stored once, and not with each champion."""
+
+
+def totals(progress: Progress, champion: Champion) -> dict[str, float]:
+    return {
+        "score": champion.score,
+        "evaluations": progress.evaluations,
+        "cpu_seconds": progress.cpu_seconds,
+        "invalid": progress.invalid,
+    }
+
+
+def save_outcome(
+    index: Index, entry: Entry, run: Run, progress: Progress, champion: Champion
+) -> None:
+    folder, stored = index.store.artifacts.stage(entry), {}
+    export = folder / Artifact.CHAMPION
+    for file in (file for choice in run.recipe.plugins for file in choice.files):
+        if len(file.content) > _LARGEST_COPIED:
+            stored[file.name.as_posix()] = _store_once(index, file)
+        else:
+            (export / file.name).parent.mkdir(parents=True, exist_ok=True)
+            (export / file.name).write_bytes(file.content)
+    replace(champion, stored_inputs=stored).save(export)
+    save_curves(folder / Artifact.CURVES, progress.curves)
+    files = [folder / Artifact.CURVES, *filter(Path.is_file, export.rglob("*"))]
+    result = {
+        "format": FORMAT,
+        **totals(progress, champion),
+        "seconds": progress.seconds,
+        "metrics": champion.metrics,
+        "files": {path.relative_to(folder).as_posix(): _digest(path) for path in files},
+        "dependencies": progress.dependencies,
+    }
+    write_whole(folder / Artifact.RESULT, json.dumps(result).encode())
+    index.outcomes[entry.run_id] = result
+
+
+def read_outcome(index: Index, entry: Entry) -> dict[str, Any]:
+    """A finished run's `result.json`. Raises `Damaged` unless all of its files are whole."""
+    read = index.store.artifacts.read
+    if entry.run_id not in index.outcomes:
+        result = read(entry, Artifact.RESULT, _parse_result)
+        for name, digest in result.get("files", {}).items():
+            top, _, rest = name.partition("/")
+            try:
+                read(entry, top, lambda path: _demand(path / rest, digest))  # noqa: B023
+            except Damaged as error:
+                raise Damaged(str(error).replace(f"/{top} is", f"/{name} is")) from None
+        if "files" not in result:
+            read(entry, Artifact.CURVES, load_curves)
+            read(entry, Artifact.CHAMPION, load_champion)
+        index.outcomes[entry.run_id] = result
+    return index.outcomes[entry.run_id]
+
+
+def read_champion(index: Index, run_id: str) -> Champion:
+    return index.store.artifacts.read(index.by_id[run_id], Artifact.CHAMPION, load_champion)
+
+
+def read_input(index: Index, run_id: str) -> bytes:
+    """A large input file, by the id in a champion's `stored_inputs`."""
+    if run_id not in index.by_id:
+        raise Damaged(f"the run {run_id}, which held an input file, has been deleted")
+    entry = index.by_id[run_id]
+    return index.store.artifacts.read(entry, Artifact.INPUT, lambda at: _only(at).read_bytes())
+
+
+def _only(folder: Path) -> Path:
+    [path] = folder.iterdir()
+    return path
+
+
+def _parse_result(path: Path) -> dict[str, Any]:
+    result = json.loads(path.read_bytes())
+    return {**result, "score": float(result["score"]), "metrics": dict(result["metrics"])}
+
+
+def _digest(path: Path) -> str:
+    return digest_bytes(path.read_bytes())
+
+
+def _demand(path: Path, digest: str) -> None:
+    if _digest(path) != digest:
+        raise ValueError(path)
+
+
+def _store_once(index: Index, file: InputFile) -> str:
+    store = index.store
+    for entry in index.finished(file.digest):
+        with suppress(Damaged):
+            if (
+                store.artifacts.read(entry, Artifact.INPUT, lambda at: digest_file(_only(at)))
+                == file.digest
+            ):
+                return entry.run_id
+    entry = store.create_run(COMMANDS, file.origin.name, Kind.INPUT, {Tag.KEY: file.digest})
+    (folder := store.artifacts.stage(entry) / Artifact.INPUT).mkdir()
+    write_whole(folder / file.origin.name, file.content)
+    store.artifacts.publish(entry)
+    store.set_status(entry, "FINISHED")
+    index.add(entry)
+    return entry.run_id

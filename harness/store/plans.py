@@ -1,0 +1,130 @@
+"""Stores each command's plan, with the runs that stand for it, and finds a suite's latest."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from harness.api.errors import BadInput, suggest
+from harness.suite.loading import SuiteSource, find_suite, shipped_suites
+from harness.suite.plan import Plan, title_of
+
+from .artifacts import Damaged, write_whole
+from .index import Index
+from .layout import COMMANDS, Artifact, Entry, Kind, Tag
+from .location import Location
+from .tracking import Store
+
+
+@dataclass
+class Roster:
+    """What a command found in the store. The runs that it makes itself carry its id in a tag."""
+
+    reused: dict[str, str] = field(default_factory=dict)
+    """A run's id, by its key."""
+    retired: list[str] = field(default_factory=list)
+    """The runs that `--fresh` has set aside."""
+    made: dict[str, str] = field(default_factory=dict)
+    """Only in format 1, whose runs have no such tag."""
+
+
+def save_plan(index: Index, plan: Plan, source: str, roster: Roster) -> Entry:
+    store, tags = index.store, {Tag.SUITE: plan.title, Tag.SOURCE: source}
+    tags |= {Tag.FRESH: "true"} if roster.retired else {}
+    entry = store.create_run(COMMANDS, plan.title, Kind.PLAN, tags)
+    text = json.dumps(plan.model_dump(mode="json", by_alias=True))
+    write_whole(store.artifacts.stage(entry) / Artifact.PLAN, text.encode())
+    save_roster(store, entry, roster)
+    store.set_status(entry, "FINISHED")
+    index.add(entry)
+    return entry
+
+
+def save_roster(store: Store, entry: Entry, roster: Roster) -> None:
+    write_whole(store.artifacts.stage(entry) / Artifact.ROSTER, json.dumps(asdict(roster)).encode())
+    store.artifacts.publish(entry)
+
+
+def read_plan(index: Index, entry: Entry) -> Plan:
+    try:
+        return index.store.artifacts.read(
+            entry, Artifact.PLAN, lambda path: Plan.model_validate(json.loads(path.read_bytes()))
+        )
+    except Damaged as error:
+        raise Damaged(f"{error}; run the suite again, which reuses its finished runs") from None
+
+
+def read_roster(index: Index, entry: Entry) -> Roster:
+    read = index.store.artifacts.read
+    if entry.tags[Tag.FORMAT] == "1":
+        return read(entry, Artifact.PLAN, _roster_of_format_1)
+    return read(entry, Artifact.ROSTER, lambda path: Roster(**json.loads(path.read_bytes())))
+
+
+def _roster_of_format_1(path: Path) -> Roster:
+    roster = Roster()
+    for experiment in json.loads(path.read_bytes())["experiments"]:
+        for cell in experiment["cells"]:
+            for key, run_id, reused in zip(
+                cell["keys"], cell["run_ids"], cell["reused"], strict=True
+            ):
+                (roster.reused if reused else roster.made)[key] = run_id
+    return roster
+
+
+def source_of(path: Path, location: Location) -> str:
+    """Where a suite is, in a form that survives moving it together with the store."""
+    path = path.resolve()
+    if path in map(Path.resolve, shipped_suites().values()):
+        return path.stem
+    return os.path.relpath(path, _base(location))
+
+
+def name_for(index: Index, path: Path) -> str:
+    """A suite's name in this store: its file's stem, unless another file has taken that."""
+    location, source = index.store.location, source_of(path, index.store.location)
+    holders = {_name(entry): entry.tags.get(Tag.SOURCE) for entry in _own_plans(index)}
+    folder = path.resolve().parent.name
+    names = [
+        path.stem,
+        *(f"{path.stem} ({each})" for each in (folder, *range(2, len(holders) + 3))),
+    ]
+    own = [name for name in names if holders.get(name) == source]
+    return (own or [name for name in names if not _is_there(holders.get(name), location)])[0]
+
+
+def latest_plan(index: Index, suite: SuiteSource, profile: str | None) -> Entry:
+    """With no profile given and none stored without one, the latest under any profile."""
+    path, shipped = Path(suite).expanduser(), shipped_suites().get(str(suite))
+    was_run = any(entry.tags.get(Tag.SOURCE) == str(suite) for entry in _own_plans(index))
+    if path.is_file() or (shipped and was_run):
+        name = name_for(index, find_suite(suite))
+    else:  # its file has gone, or it is given by its name in the store
+        name = path.stem if path.suffix.lower() == ".toml" else path.name
+    others = [entry for entry in index.of_kind(Kind.PLAN) if not index.store.owns(entry)]
+    entries = [entry for entry in (*others, *_own_plans(index)) if entry.is_finished]
+    title = title_of(name, profile)
+    exact = [entry for entry in entries if entry.tags[Tag.SUITE] == title]
+    profiled = [entry for entry in entries if entry.tags[Tag.SUITE].startswith(f"{title}@")]
+    for entry in (exact or profiled)[-1:]:
+        return entry
+    known = suggest(title, {entry.tags[Tag.SUITE] for entry in entries})
+    raise BadInput(f"{title!r} has not been run in the store at {index.store.location}; {known}")
+
+
+def _own_plans(index: Index) -> list[Entry]:
+    return [entry for entry in index.of_kind(Kind.PLAN) if index.store.owns(entry)]
+
+
+def _name(entry: Entry) -> str:
+    return entry.tags[Tag.SUITE].rpartition("@")[0] or entry.tags[Tag.SUITE]
+
+
+def _base(location: Location) -> Path:
+    return location.database.parent if location.database else Path.cwd()
+
+
+def _is_there(source: str | None, location: Location) -> bool:
+    return bool(source) and (
+        source in shipped_suites() or (_base(location) / str(source)).is_file()
+    )

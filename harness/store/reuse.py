@@ -1,0 +1,60 @@
+"""The rule: a stored run or checkpoint is used only if running now would give the same result."""
+
+import pickle
+from contextlib import suppress
+
+from harness.engine.records import Progress
+from harness.engine.snapshot import Snapshot
+from harness.suite.runs import Run
+
+from .artifacts import Damaged
+from .index import Index
+from .layout import Entry, Kind, Tag
+from .outcomes import read_outcome
+from .plans import read_roster
+
+
+class Reuse:
+    def __init__(self, index: Index, snapshot: Snapshot, is_fresh: bool) -> None:
+        self.index, self.is_fresh, self._snapshot = index, is_fresh, snapshot
+        self.checkpoints = index.store.location.folder / "checkpoints"
+        self._retired: set[str] = set()
+        for entry in index.of_kind(Kind.PLAN):
+            with suppress(Damaged):
+                if entry.is_finished and Tag.FRESH in entry.tags and index.store.owns(entry):
+                    self._retired.update(read_roster(index, entry).retired)
+
+    def stored(self, run: Run) -> Entry | None:
+        candidates = () if self.is_fresh else self.index.finished(run.key)
+        return next((entry for entry in candidates if not self._objection(run, entry)), None)
+
+    def checkpoint(self, run: Run) -> Progress | None:
+        with suppress(Exception):  # missing or damaged: either way the run starts again
+            progress: Progress = pickle.loads((self.checkpoints / run.key).read_bytes())
+            if not self._snapshot.why_stale(run.recipe, progress.dependencies):
+                return progress
+        return None
+
+    def why_again(self, run: Run) -> str | None:
+        """For a run that is not stored: what is wrong with the last time that it finished."""
+        earlier = self.index.finished(run.key)[::-1] or self.index.predecessors(run)
+        if self.is_fresh or not earlier:
+            return None
+        entry, owners = earlier[-1], [choice for choice in run.recipe.choices if choice.files]
+        if owners and entry.tags[Tag.KEY] != run.key and entry.tags[Tag.FORMAT] != "1":
+            names = ", ".join({file.origin.name: 0 for each in owners for file in each.files})
+            return f"{owners[0].name} has changed ({names})"
+        return self._objection(run, entry) or "their parameters have changed"
+
+    def _objection(self, run: Run, entry: Entry) -> str | None:
+        if entry.run_id in self._retired:
+            return "an earlier command with --fresh set them aside"
+        try:
+            outcome = read_outcome(self.index, entry)
+        except Damaged as error:
+            return "their " + str(error).rpartition("/artifacts/")[2]
+        if "dependencies" not in outcome:
+            return "an earlier version stored them, without what they depend on"
+        if run.time_limit is not None and outcome["seconds"] > run.time_limit:
+            return "they took longer than the time limit"
+        return self._snapshot.why_stale(run.recipe, outcome["dependencies"])
