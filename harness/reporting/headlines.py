@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from typing import Any
 
 from harness.analysis.standings import BEHIND, BEST
 from harness.analysis.stats import LEAST_SEEDS
@@ -10,9 +9,9 @@ from harness.analysis.study import Study
 from harness.analysis.wording import count, listing, number
 from harness.suite.plan import Experiment
 
-from .tables import records
+from .layout import Row, records
 
-_Rows = list[dict[str, Any]]
+_Rows = list[Row]
 
 
 def headline(study: Study, experiment: Experiment) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from harness.analysis.standings import BEST, CLOSE
 from harness.analysis.wording import one_line
 
-from .tables import REFERENCE, Table
+from .layout import REFERENCE, Table
 
 _PREAMBLE = r"""% Needs \usepackage{booktabs}.
 % pdfLaTeX prints the code of a letter that it lacks; define \harnessletter first to change that.

@@ -9,7 +9,7 @@ from harness.analysis.study import Study
 from harness.analysis.wording import count, listing
 from harness.suite.plan import Experiment, Plan
 
-from .tables import records
+from .layout import records
 
 _MOST_FAILURES = 20
 

@@ -1,11 +1,8 @@
-"""The report's tables as plain text, for the terminal, the page and LaTeX alike."""
+"""What each of the report's tables holds."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
 
 import pandas as pd
-from rich.cells import cell_len
 
 from harness.analysis.stats import LEAST_SEEDS
 from harness.analysis.study import Study
@@ -13,55 +10,15 @@ from harness.analysis.wording import budget, count, interval, number, plus_minus
 from harness.suite.plan import Experiment
 
 from .files import file_stem
+from .layout import REFERENCE, Cells, Row, Table, matrix, records, where
 
-REFERENCE = "reference"
 _EXTRAS = {"genome/parameters": "genome", "cpu_seconds": "CPU s"}
-_GAP = 2
-
-_Row = dict[Any, Any]
-_Cells = dict[tuple[str, str], tuple[str, str]]
-"""For a row's and a column's name, the text and its mark."""
-
-
-class Table(NamedTuple):
-    """The first column names the rows; the others are figures."""
-
-    name: str
-    """For files and LaTeX's label."""
-    title: str
-    caption: str
-    data: pd.DataFrame
-    """The figures behind it, in full."""
-    header: list[str]
-    rows: list[list[str]]
-    marks: Mapping[tuple[int, int], str] = {}
-    """For a row and a column, a standing or `REFERENCE`."""
-
-    def parts(self, width: int, length: Callable[[str], int] = cell_len) -> Iterator[list[int]]:
-        """The columns in groups that fit a line of so many letters, each with the first."""
-        widths = [
-            max(map(length, [*name.split("\n"), *cells])) + _GAP
-            for name, *cells in zip(self.header, *self.rows, strict=True)
-        ]
-        widths[0] = min(widths[0], 3 * width // 4)
-        part = [0]
-        for column in range(1, len(widths)):
-            if len(part) > 1 and sum(widths[each] for each in [*part, column]) > width + _GAP:
-                yield part
-                part = [0]
-            part.append(column)
-        yield part
-
-
-def records(table: pd.DataFrame, **equal: str) -> list[_Row]:
-    """The rows whose columns have the given values."""
-    return _where(table, **equal).to_dict("records")
 
 
 def overview_table(study: Study) -> Table:
     """Every method on every problem."""
     experiments = {each.name: each for each in study.manifest.experiments}
-    cells: _Cells = {}
+    cells: Cells = {}
     for row in records(study.summary):
         experiment = experiments[row["experiment"]]
         score = f"{row['metric']} {'↓' if experiment.score.minimize else '↑'}"
@@ -86,12 +43,12 @@ def overview_table(study: Study) -> Table:
         "standing",
     ]
     about = f"{file_stem(study.manifest.suite)}-overview", f"{study.manifest.title}.", caption
-    return _matrix(*about, study.summary[columns], cells, _best_first(study.summary))
+    return matrix(*about, study.summary[columns], cells, _best_first(study.summary))
 
 
 def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
     """Its scores; then its grid of optimisers, its level and its transfers, where it has them."""
-    data = _where(study.summary, experiment=experiment.name)
+    data = where(study.summary, experiment=experiment.name)
     rows, order = records(data), _best_first(data)
     tables = [_score_table(experiment, data, order)]
     if "optimizer" in data and (crossed := data[data["optimizer"].notna()]).size:
@@ -100,7 +57,7 @@ def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
             for row in records(crossed)
         }
         caption = f"Each encoding under each optimiser: {_estimate_caption(experiment)}."
-        grid = _matrix(*_about(experiment, "optimizers"), caption, crossed, cells)
+        grid = matrix(*_about(experiment, "optimizers"), caption, crossed, cells)
         tables.append(grid._replace(header=["encoding", *grid.header[1:]]))
     if "reached_level" in data and data["reached_level"].notna().any():
         cells = {
@@ -109,15 +66,15 @@ def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
         }
         level = number(getattr(experiment, "level", 0))
         caption = f"The runs that reached {level}, and the mean evaluations that those took."
-        tables.append(_matrix(*_about(experiment, "level"), caption, data, cells, order))
-    if len(transfers := _where(study.transfer, experiment=experiment.name)):
+        tables.append(matrix(*_about(experiment, "level"), caption, data, cells, order))
+    if len(transfers := where(study.transfer, experiment=experiment.name)):
         tables.append(_transfer_table(experiment, transfers, rows, order))
     return tables
 
 
 def chance_table(study: Study, experiment: Experiment) -> Table:
-    data = _where(study.chances, experiment=experiment.name)
-    order = _best_first(_where(study.summary, experiment=experiment.name))
+    data = where(study.chances, experiment=experiment.name)
+    order = _best_first(where(study.summary, experiment=experiment.name))
     means = data.groupby(["method", "than"])["chance"].mean().to_dict()
     body = [
         [own, *(f"{means[own, other]:.0%}" if (own, other) in means else "" for other in order)]
@@ -155,7 +112,7 @@ def _score_table(experiment: Experiment, data: pd.DataFrame, order: list[str]) -
     if len(experiment.points) > 1:
         cells = {(row["method"], row["point"]): _score(row, experiment) for row in records(data)}
         caption = f"Tested {experiment.score.name}: {_estimate_caption(experiment)}."
-        return _matrix(*about, caption, data, cells, order)
+        return matrix(*about, caption, data, cells, order)
     rows = sorted(records(data), key=lambda row: order.index(row["method"]))
     extras = [name for name in _EXTRAS if name in data and data[name].notna().any()]
     body = [
@@ -182,10 +139,10 @@ def _score_table(experiment: Experiment, data: pd.DataFrame, order: list[str]) -
 
 
 def _transfer_table(
-    experiment: Experiment, data: pd.DataFrame, summary: list[_Row], order: list[str]
+    experiment: Experiment, data: pd.DataFrame, summary: list[Row], order: list[str]
 ) -> Table:
     finished = {(row["method"], row["point"]): row["seeds"] for row in summary}
-    cells: _Cells = {}
+    cells: Cells = {}
     for row in sorted(records(data), key=lambda row: order.index(row["method"])):
         text, tried = plus_minus(row["mean"], row["high"]), finished[row["method"], row["point"]]
         if row["seeds"] < tried:
@@ -193,7 +150,7 @@ def _transfer_table(
         target = "=".join(row["metric"].split("/")[1].rsplit("_", 1))
         cells[f"{row['method']} {row['point']}".strip(), target] = text, ""
     caption = f"Transfer, with no further evolution: {_estimate_caption(experiment)}."
-    return _matrix(*_about(experiment, "transfer"), caption, data, cells)
+    return matrix(*_about(experiment, "transfer"), caption, data, cells)
 
 
 def _ranking_table(family: str, data: pd.DataFrame) -> Table:
@@ -221,32 +178,6 @@ def _ranking_table(family: str, data: pd.DataFrame) -> Table:
     return Table(f"{file_stem(family)}-ranking", f"Ranking: {family}.", caption, data, header, body)
 
 
-def _matrix(
-    name: str,
-    title: str,
-    caption: str,
-    data: pd.DataFrame,
-    cells: _Cells,
-    order: Sequence[str] = (),
-) -> Table:
-    """With methods in an `order`, the longer side runs down the page."""
-    down, across = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-    down, corner = list(order) or down, "method"
-    if order and len(across) > max(len(down), 4):
-        cells = {(column, row): cell for (row, column), cell in cells.items()}
-        down, across, corner = across, down, ""
-    grid = [[cells.get((row, column), ("", "")) for column in across] for row in down]
-    rows = [[label, *(text for text, _ in row)] for label, row in zip(down, grid, strict=True)]
-    marks = {(r, c): mark for r, row in enumerate(grid) for c, (_, mark) in enumerate(row, 1)}
-    return Table(name, title, caption, data, [corner, *across], rows, marks)
-
-
-def _where(table: pd.DataFrame, **equal: str) -> pd.DataFrame:
-    for column, value in equal.items():
-        table = table[table[column] == value]
-    return table
-
-
 def _best_first(summary: pd.DataFrame) -> list[str]:
     """Those that have met the most problems come first, by their mean place."""
     places = summary.groupby("method", sort=False)["place"].agg(["count", "mean"])
@@ -258,22 +189,22 @@ def _about(experiment: Experiment, kind: str) -> tuple[str, str]:
     return f"{file_stem(experiment.name)}-{kind}", title.strip()
 
 
-def _mark(row: _Row, experiment: Experiment) -> str:
+def _mark(row: Row, experiment: Experiment) -> str:
     sees_target = any(m.uses_target and m.label == row["method"] for m in experiment.methods)
     return REFERENCE if sees_target else str(row["standing"])
 
 
-def _score(row: _Row, experiment: Experiment) -> tuple[str, str]:
+def _score(row: Row, experiment: Experiment) -> tuple[str, str]:
     return plus_minus(row["mean"], row["high"]) + _gaps(row), _mark(row, experiment)
 
 
-def _gaps(row: _Row) -> str:
+def _gaps(row: Row) -> str:
     gaps = {"failed": row["failed"], "to run": row["missing"] - row["failed"]}
     told = ", ".join(f"{seeds} {state}" for state, seeds in gaps.items() if seeds)
     return f" ({told})" if told else ""
 
 
-def _reached(row: _Row) -> str:
+def _reached(row: Row) -> str:
     if math.isnan(row["reached_level"]):
         return "-"
     runs = f"{round(row['reached_level'] * row['seeds'])} of {row['seeds'] + row['failed']}"

@@ -11,8 +11,9 @@ from harness.analysis.wording import budget, one_line, score_name
 from harness.suite.plan import Experiment
 
 from .headlines import headline
+from .layout import Table, records
 from .remarks import diagnostic_results, failures, status, unjudged
-from .tables import Table, experiment_tables, ranking_tables, records
+from .tables import experiment_tables, ranking_tables
 from .writing import Report
 
 _COLOURS = {SUPPORTED: "bold green", CONTRADICTED: "bold red", INCONCLUSIVE: "bold yellow"}

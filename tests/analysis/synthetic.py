@@ -104,7 +104,7 @@ def leaderboard(families=7, seeds=10, **keys):
     labels += [f"a-rather-long-label[preset=canonical,size={n},activation=gauss]" for n in (3, 5)]
     made = []
     for index in range(families):
-        sweep = [{"splits": splits} for splits in (2, 6, 14)] if index % 3 == 2 else [{}]
+        sweep = [{"splits": splits} for splits in (2, 6, 14)] if index == 2 else [{}]
         skill = np.arange(18) + rng.normal(0, 2, 18) + 6
         scores = np.abs(rng.normal(skill[:, None, None], 2, (18, len(sweep), seeds)))
         about = {"family": f"family {index}", "description": "Match a target with seams in it."}

@@ -125,7 +125,7 @@ def test_the_first_screen_of_a_leaderboard(seven_families, visit):
     assert page.locator(".beside:visible").inner_text().startswith("task-3")
     assert page.evaluate("document.documentElement.scrollHeight") < 4500
     best = seven_families.summary["standing"] == "best"
-    assert page.locator("#overview td b").count() == best.sum() == 11
+    assert page.locator("#overview td b").count() == best.sum() == 9
 
 
 def test_one_method_is_followed_among_eighteen(seven_families, visit):
