@@ -56,22 +56,22 @@ class HyperNEAT(harness.Encoding):
             develop_block(cppns, range(block, block + 1), substrate, block, scratch, weights)
         return weights
 
-    def _develop_one(self, index: int) -> Array:
-        genomes = Genomes.of(*(genes[None] for genes in genes_of(self.cppns.genomes, index)))
-        cppn = self.cppns._replace(genomes=genomes)
-        weights: Array = self._develop_all(self._params, cppn, self._substrate, Scratch())[0]
-        return weights
+    def _network(self, index: int) -> Array:
+        batch = self._scratch.batch
+        return np.asarray((self.ask() if batch is None else batch)[index])
 
     def ask(self) -> Array:
         if not len(self.species):  # not in __init__, which should compile nothing
             self.species.assign(self.cppns.genomes)
-        return self._develop_all(self._params, self.cppns, self._substrate, self._scratch)
+        scratch = self._scratch
+        scratch.batch = self._develop_all(self._params, self.cppns, self._substrate, scratch)
+        return scratch.batch
 
     def tell(self, fitness: Array) -> None:
         parents, next_id, kinds, readout = self.cppns
         matings = self.species.select(np.asarray(fitness, np.float64), self._rng)
         children, next_id = self._breeder.breed(parents, next_id, matings, self._rng)
-        self.cppns = Cppns(children, next_id, kinds, readout)
+        self.cppns, self._scratch.batch = Cppns(children, next_id, kinds, readout), None
         self.species.assign(children)
 
     def describe(self, index: int) -> dict[str, float]:

@@ -73,7 +73,7 @@ class EsHyperNEAT(HyperNEAT):
         return weights
 
     def describe(self, index: int) -> dict[str, float]:
-        substrate, weights = self._substrate, self._develop_one(index)
+        substrate, weights = self._substrate, self._network(index)
         layer = find_lattice(substrate).layer
         blocks = zip(substrate.split(weights).values(), substrate.ends, strict=True)
         leaving = [matrix for matrix, (source, _) in blocks if source == layer]

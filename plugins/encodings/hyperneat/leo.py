@@ -79,7 +79,7 @@ class LeoHyperNEAT(HyperNEAT):
         return weights
 
     def describe(self, index: int) -> dict[str, float]:
-        connections = int(np.count_nonzero(self._develop_one(index)))
+        connections = int(np.count_nonzero(self._network(index)))
         return super().describe(index) | {"connections": connections}
 
 

@@ -12,6 +12,8 @@ class Scratch:
 
     def __init__(self) -> None:
         self._arrays: dict[str, Array] = {}
+        self.batch: Array | None = None
+        """The present generation's networks, once they have been developed."""
 
     def get(self, name: str, dtype: Any, *shape: int) -> Array:
         """An array of any content. It is valid until this name is asked for again."""
