@@ -66,17 +66,18 @@ def level_table(results: Results) -> pd.DataFrame:
     """For the runs of experiments with a level: whether each got there, and what that took."""
     runs, rows = results.runs, {}
     for experiment in results.manifest.experiments:
-        if (level := getattr(experiment, "level", None)) is None:
+        if (level := experiment.level) is None:
             continue
         sign = -1 if experiment.score.minimize else 1
         own = runs[(runs["experiment"] == experiment.name) & (runs["status"] == "finished")]
         for index, run in own[["run_id", "score", *SPENT]].to_dict("index").items():
-            records = results.read_curves(run["run_id"])
-            if not set(SPENT) <= set(records.dtype.names or ()):
-                continue  # it was stored before curves had costs
-            hits = records[sign * records[f"test/{experiment.score.name}"] >= sign * level]
-            # A recommendation may reach what no champion did.
-            first = hits[0] if len(hits) else run if sign * run["score"] >= sign * level else None
-            rows[index] = [0, np.nan, np.nan] if first is None else [1, *(first[k] for k in SPENT)]
+            curve = pd.DataFrame(results.read_curves(run["run_id"]))
+            hits = curve[sign * curve[f"test/{experiment.score.name}"] >= sign * level]
+            if len(hits):
+                rows[index] = [1, *hits.iloc[0].reindex(SPENT)]  # old runs have no times
+            elif sign * run["score"] >= sign * level:  # a recommendation may beat every champion
+                rows[index] = [1, *(run[cost] for cost in SPENT)]
+            else:
+                rows[index] = [0, np.nan, np.nan]
     columns = ["reached_level", *TO_LEVEL] if rows else []
     return pd.DataFrame.from_dict(rows, "index", float, columns)

@@ -1,7 +1,6 @@
 """What a method's label and a point's label stand for, as columns."""
 
 import json
-import re
 from collections import defaultdict
 from typing import Any
 
@@ -16,14 +15,8 @@ def swept_table(experiment: Experiment) -> pd.DataFrame:
     Where methods cross encodings with optimisers, `encoding` and `optimizer` name each one's cell.
     """
     grid = optimizer_grid(experiment)
-    settings = {method.label: _settings(method) for method in experiment.methods}
-    keys = dict.fromkeys(
-        key
-        for label, values in settings.items()
-        for key in values
-        if re.search(rf"[\[,]{re.escape(key.partition('.')[0])}[=.]", label)
-        and ("." not in key or key.rpartition(".")[2] in label)
-    )
+    settings = {method.label: _flatten(method.params) for method in experiment.methods}
+    keys = dict.fromkeys(key for method in experiment.methods for key in _flatten(method.swept))
     return pd.DataFrame(
         {"experiment": experiment.name, "method": label, "point": point.label}
         | dict(zip(("encoding", "optimizer"), grid.get(label, ()), strict=False))
@@ -38,11 +31,11 @@ def optimizer_grid(experiment: Experiment) -> dict[str, tuple[str, str]]:
     """Each method's encoding and optimiser, if two encodings have each met two optimisers."""
     cells: dict[tuple[str, str], list[Method]] = defaultdict(list)
     for method in experiment.methods:
-        if optimizer := _settings(method).get("optimizer"):
+        if optimizer := _flatten(method.params).get("optimizer"):
             cells[method.plugin, str(optimizer)].append(method)
     grid = {}
     for (encoding, optimizer), methods in cells.items():
-        settings = [_settings(method) | method.task for method in methods]
+        settings = [_flatten(method.params) | method.task for method in methods]
         for method, own in zip(methods, settings, strict=True):
             # Methods that would share a cell are told apart by what differs among them.
             apart = [
@@ -57,13 +50,13 @@ def optimizer_grid(experiment: Experiment) -> dict[str, tuple[str, str]]:
     return grid if sum(rows.count(encoding) > 1 for encoding in set(rows)) > 1 else {}
 
 
-def _settings(method: Method) -> dict[str, Any]:
-    """Its parameters, with the optimiser as a name and that one's own as `optimizer.<key>`."""
-    chosen = method.params.get("optimizer")
+def _flatten(params: dict[str, Any]) -> dict[str, Any]:
+    """With the optimiser as a name, and its own parameters as `optimizer.<key>`."""
+    chosen = params.get("optimizer")
     if not isinstance(chosen, dict) or "plugin" not in chosen:
-        return method.params
+        return params
     own = {f"optimizer.{key}": value for key, value in chosen.items() if key != "plugin"}
-    return method.params | {"optimizer": chosen["plugin"]} | own
+    return params | {"optimizer": chosen["plugin"]} | own
 
 
 def _named(name: str, settings: list[str]) -> str:

@@ -54,7 +54,7 @@ def _score(rows: _Rows) -> str:
         gap = f"{number(max(own / other, other / own), digits=2)} times {way}"
     else:
         gap = f"{number(100 * abs(own / other - 1), digits=2)}% {way}"
-    return f"{text}, which is {gap} than {rows[1]['method']}'s {number(other)}"
+    return f"{text}, which is {gap} than the {number(other)} of {rows[1]['method']}"
 
 
 def _certainty(rows: _Rows) -> str:

@@ -12,6 +12,7 @@ from harness.suite.plan import Experiment, Plan
 from .layout import records
 
 _MOST_FAILURES = 20
+_BRIEF = {"the budget": "the budget is too small", "it needs": "there are too few seeds"}
 
 
 def unreported(manifest: Plan) -> list[str]:
@@ -36,7 +37,9 @@ def unjudged(study: Study) -> str:
     obstacles = list(study.claims["obstacle"][study.claims["obstacle"] != ""])
     if not obstacles:
         return ""
-    reasons = ["the budget is too small" if "budget" in each else each for each in obstacles]
+    reasons = [
+        next((_BRIEF[key] for key in _BRIEF if each.startswith(key)), each) for each in obstacles
+    ]
     claims = f"{len(obstacles)} of {count(len(study.claims), 'claim')}"
     return f"{claims} cannot be judged: {listing(reasons)}."
 

@@ -64,7 +64,7 @@ def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
             (row["method"], row["point"] or "runs at the level"): (_reached(row), "")
             for row in rows
         }
-        level = number(getattr(experiment, "level", 0))
+        level = f"{experiment.level:g}"
         caption = f"The runs that reached {level}, and the mean evaluations that those took."
         tables.append(matrix(*_about(experiment, "level"), caption, data, cells, order))
     if len(transfers := where(study.transfer, experiment=experiment.name)):

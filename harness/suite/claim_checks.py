@@ -49,7 +49,7 @@ def _problems(claim: Claim, experiment: Experiment, profiled: bool) -> Iterator[
         )
         yield "is", f"{cause}; use one of {', '.join(_UNDIRECTED)}"
 
-    if claim.metric in TO_LEVEL and getattr(experiment, "level", None) is None:
+    if claim.metric in TO_LEVEL and experiment.level is None:
         yield "metric", "the experiment names no level to reach; add one, such as level = 0.5"
 
     for key, value in claim.absent([point.values for point in experiment.points]):

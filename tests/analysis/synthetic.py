@@ -31,8 +31,6 @@ def experiment(scores, name="trial", sweep=None, minimize=True, lines=None, meth
         for values in sweep or [{}]
     ]
     plain = {"plugin": "some", "params": {}, "task": {}, "uses_target": False}
-    blank = {"keys": [""] * len(seeds), "run_ids": [], "reused": []}
-    blank = {key: value for key, value in blank.items() if key in Cell.model_fields}
     defaults = {"description": "", "note": "", "family": "", "task": "task", "task_params": {}}
     defaults |= {"population": 10, "generations": 8, "log_every": None, "claims": []}
     made = Experiment(
@@ -42,13 +40,15 @@ def experiment(scores, name="trial", sweep=None, minimize=True, lines=None, meth
         methods=[Method(label=label, **plain | (methods or {}).get(label, {})) for label in scores],
         points=points,
         cells=[
-            Cell(method=label, point=point.label, reference_lines=lines or {}, **blank)
+            Cell(
+                method=label, point=point.label, reference_lines=lines or {}, keys=[""] * len(seeds)
+            )
             for label in scores
             for point in points
         ],
         **defaults | keys,
     )
-    return made.model_copy(update={"level": keys.get("level")}), scores
+    return made, scores
 
 
 def results(*experiments, extra=lambda score: {}, pictures=(), costs=True):

@@ -200,22 +200,22 @@ STEADY = np.arange(10.0, 20)
     [
         (
             {"b": 2 * STEADY, "a": STEADY},
-            "a leads with a mean error of 14.5, which is 50% lower than b's 29. "
+            "a leads with a mean error of 14.5, which is 50% lower than the 29 of b. "
             "Its lead over every other method is statistically clear.",
         ),
         ({"b": STEADY[::-1] + 1, "a": STEADY}, "not certain: its lead over b could be chance."),
         (
             {"b": [9] * 4, "a": [1] * 4},
-            "9 times lower than b's 9. That is not certain: it takes 5 seeds",
+            "9 times lower than the 9 of b. That is not certain: it takes 5 seeds",
         ),
-        ({"b": [-1], "a": [-3]}, "which is 2 lower than b's -1"),
+        ({"b": [-1], "a": [-3]}, "which is 2 lower than the -1 of b"),
         ({"a": [0] * 5, "b": [0] * 5}, "a and b share the lead, with a mean error of 0."),
         ({"a": [2], "b": [PENDING]}, "a, the only contender, has a mean error of 2."),
         ({"a": [1] + [FAILS] * 9, "b": STEADY}, "Failed runs count against a."),
         (
             {"a": [STEADY, STEADY, STEADY], "b": [2 * STEADY, STEADY[::-1] + 1, STEADY / 2]},
             "a leads at 2 of 3 points, and that is statistically clear at 1. At k=1 it has a mean "
-            "error of 14.5, which is 6.5% lower than b's 15.5. Other leaders: b at 1.",
+            "error of 14.5, which is 6.5% lower than the 15.5 of b. Other leaders: b at 1.",
         ),
     ],
 )

@@ -44,6 +44,7 @@ def crossed(*cells):
         f"{plugin}[optimizer={name}]{more}": {
             "plugin": plugin,
             "params": {"size": more, "optimizer": {"plugin": name, "rate": 1}},
+            "swept": {"optimizer": name},
         }
         for plugin, name, more in cells
     }

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from harness.analysis.curves import SPENT, sample_curves
 from harness.analysis.samples import Samples
 from harness.analysis.stats import Band, band
-from harness.analysis.wording import number, score_name
+from harness.analysis.wording import score_name
 from harness.api.arrays import Array
 from harness.store.results import Results
 
@@ -20,6 +20,7 @@ from .marks import line_with_band, log_scale, reference_lines, reference_looks
 _MOST_POINTS = 4
 _MOST_VERTICES = 200
 _MARKERS_ON_A_CURVE = 5
+_JUST_OVER = 1 + 1e-6  # times are stored rounded
 _TITLES = {"train": "on its own trials", "test": "as tested"}
 _SPENT_NAMES = dict(zip(SPENT, ("evaluations", "CPU seconds"), strict=True))
 
@@ -48,12 +49,12 @@ def draw_curves(results: Results, samples: Samples, looks: dict[str, Look]) -> I
         axes.locator_params("x", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
     yield drawing
 
-    spent = [(middle, samples.points[middle], read[middle][kind, "test"]) for kind in SPENT]
-    if all(panel for _, _, panel in spent):
+    if known := [budget for budget in SPENT if read[middle][budget, "test"]]:
+        spent = [(middle, samples.points[middle], read[middle][each, "test"]) for each in known]
         caption = "The champion as tested, against what its run has spent by then."
         drawing = _draw_panels("anytime", caption, samples, looks, spent)
-        for axes, name in zip(drawing.figure.axes, _SPENT_NAMES.values(), strict=True):
-            axes.set_xlabel(name)
+        for axes, budget in zip(drawing.figure.axes, known, strict=True):
+            axes.set_xlabel(_SPENT_NAMES[budget])
             log_scale(axes.xaxis, ticks=6)
         yield drawing
     if "reached_level" in samples.metrics:
@@ -78,7 +79,7 @@ def _read_panels(results: Results, samples: Samples, point: int) -> dict[tuple[s
         budgets = {"generation": _spread(experiment.generations, _MOST_VERTICES) + 1}
         for budget in SPENT:
             most = np.nan_to_num(samples.metrics[budget][index, point]).max()
-            budgets[budget] = most * np.geomspace(1e-4, 1, _MOST_VERTICES)
+            budgets[budget] = most * np.geomspace(1e-4, _JUST_OVER, _MOST_VERTICES)
         run_ids = samples.run_ids[index, point][finished]
         for (budget, name), values in sample_curves(results, run_ids, budgets, kinds).items():
             # A mean of only the runs that have started would favour the quick ones.
@@ -128,9 +129,10 @@ def _draw_panels(
 def _draw_run_lengths(samples: Samples, looks: dict[str, Look]) -> Drawing:
     """As COCO's empirical distributions, with all of a sweep's points together."""
     figure, grid = panels(2, 2, 2.3, legend=list(looks.values()))
-    counted = (samples.failed | np.isfinite(samples.metrics["reached_level"])).sum(axis=(1, 2))
+    never = samples.failed | (samples.metrics["reached_level"] == 0)
     for axes, (budget, name) in zip(grid, _SPENT_NAMES.items(), strict=True):
         needed = samples.metrics[f"{budget}_to_level"]
+        counted = (never | np.isfinite(needed)).sum(axis=(1, 2))
         spent = np.concatenate([needed, samples.metrics[budget]])
         first, last = (extreme(spent[spent > 0], default=1.0) for extreme in (min, max))
         for index, method in enumerate(samples.methods):
@@ -140,13 +142,9 @@ def _draw_run_lengths(samples: Samples, looks: dict[str, Look]) -> Drawing:
         axes.set(xlabel=name, ylim=(-3, 103), yticks=range(0, 101, 25))
         log_scale(axes.xaxis, ticks=6)
     grid[0].set_ylabel("% of runs at the level")
-    score = f"{samples.experiment.score.name} of {number(level_of(samples))}"
+    score = f"{samples.experiment.score.name} of {samples.experiment.level:g}"
     caption = f"The share of runs whose champion has reached a tested {score}, by each budget."
     return Drawing("level", figure, caption)
-
-
-def level_of(samples: Samples) -> float:
-    return float(getattr(samples.experiment, "level", 0))
 
 
 def _draw_shares(axes: Axes, steps: list[float], runs: int, look: Look) -> None:
