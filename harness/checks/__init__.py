@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-from harness.registry import Plugin
+from harness.registry.choice import Configured
 
 from . import encodings, optimizers, tasks
 from .examples import complete
@@ -14,11 +13,15 @@ from .trials import Subject
 __all__ = ["Outcome", "check_plugin", "complete"]
 
 
-def check_plugin(plugin: Plugin, params: Any) -> Iterator[Outcome]:
+def check_plugin(configured: Configured) -> Iterator[Outcome]:
     """The outcome of each check in turn."""
-    if plugin.kind == "encoding":
-        return carry_out(encodings.CHECKS, Subject(plugin.cls, params), plugin.cls)
+    plugin, params, chosen = configured
+    if plugin.kind == "task":
+        return carry_out(tasks.CHECKS, tasks.Bench(plugin.cls, params), [plugin.cls])
     if plugin.kind == "optimizer":
         subject = Subject(optimizers.Genes, None, partial(plugin.cls, params))
-        return carry_out(optimizers.CHECKS, subject, plugin.cls)
-    return carry_out(tasks.CHECKS, tasks.Bench(plugin.cls, params), plugin.cls)
+        return carry_out(optimizers.CHECKS, subject, [plugin.cls])
+    if chosen is None:
+        return carry_out(encodings.CHECKS, Subject(plugin.cls, params), [plugin.cls])
+    subject = Subject(plugin.cls, params, partial(chosen.plugin.cls, chosen.params))
+    return carry_out(encodings.CHECKS, subject, [plugin.cls, chosen.plugin.cls])

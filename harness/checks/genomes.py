@@ -1,7 +1,6 @@
 """The checks of an encoding's optional methods."""
 
 import json
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +11,7 @@ from harness.api.encoding import Encoding, Genome
 from harness.api.errors import Unsupported
 from harness.api.substrate import Substrate
 from harness.engine.evolution import genome_to_json
-from harness.engine.scoring import ContractError, check_batch
+from harness.engine.scoring import ContractError, check_batch, check_description
 
 from .outcomes import Skip, case, pictures_from
 from .trials import Subject, substrates
@@ -42,7 +41,7 @@ def _last_export(subject: Subject, substrate: Substrate) -> tuple[Genome | None,
 
     def look(encoding: Encoding, weights: Array) -> None:
         for index in {0, len(weights) - 1}:
-            _check_description(encoding.describe(index))
+            check_description(encoding.describe(index))
             genome = _as_stored(encoding.export(index))
             found[_compare(subject, genome, weights[index], substrate, "ask")] = genome
 
@@ -73,14 +72,6 @@ def picture(subject: Subject) -> str:
     if genome is None:
         raise Skip("it exports no genome")
     return pictures_from(lambda folder: subject.cls.draw(genome, folder))
-
-
-def _check_description(metrics: Any) -> None:
-    numbers = int | float | np.number | np.bool_
-    if not isinstance(metrics, Mapping) or not all(
-        isinstance(value, numbers) for value in metrics.values()
-    ):
-        raise ContractError(f"describe returned {metrics!r:.80}; expected a dict of numbers")
 
 
 def _as_stored(genome: Genome | None) -> Genome | None:

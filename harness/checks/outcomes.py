@@ -47,7 +47,7 @@ class Outcome:
         return f"{line}\n        To mend it: {self.advice}" if self.advice else line
 
 
-def carry_out(checks: Sequence[Check], subject: Any, cls: type) -> Iterator[Outcome]:
+def carry_out(checks: Sequence[Check], subject: Any, classes: list[type]) -> Iterator[Outcome]:
     blockers: dict[str | None, str] = {}
     for check in checks:
         if blocker := blockers.get(check.needs):
@@ -61,7 +61,7 @@ def carry_out(checks: Sequence[Check], subject: Any, cls: type) -> Iterator[Outc
             outcome = Outcome(check.name, "skip", str(reason))
         except (Exception, SystemExit) as error:
             blockers[check.name] = check.name
-            outcome = Outcome(check.name, "FAIL", _explain(error, cls), check.advice)
+            outcome = Outcome(check.name, "FAIL", _explain(error, classes), check.advice)
         yield outcome
 
 
@@ -75,12 +75,13 @@ def case(description: str) -> Iterator[None]:
         raise
 
 
-def _explain(error: BaseException, cls: type) -> str:
+def _explain(error: BaseException, classes: list[type]) -> str:
     cause = str(error).strip()[:600]
     if not isinstance(error, ContractError):
         cause = f"{type(error).__name__}: {cause}"
     cases = ", ".join(getattr(error, "harness_cases", ()))
-    own = {base.__module__.partition(".")[0] for base in cls.__mro__} - {"harness"}
+    own = {base.__module__.partition(".")[0] for cls in classes for base in cls.__mro__}
+    own.discard("harness")
     places = [
         f"\nat {frame.f_code.co_filename}:{line}, in {frame.f_code.co_name}"
         for frame, line in traceback.walk_tb(error.__traceback__)

@@ -12,6 +12,7 @@ from harness.api.errors import BadInput
 from harness.api.randomness import Stream
 from harness.api.substrate import Substrate
 from harness.api.task import Score, Task
+from harness.engine.building import build_task
 from harness.engine.scoring import ContractError, check_metrics
 
 from .outcomes import Check, Skip, case, forbid_globals, judge_time, pictures_from, seeded_globals
@@ -34,7 +35,7 @@ class Bench:
             return
 
     def build(self) -> Task:
-        return self.cls(self.params, Stream.INSTANCE.rng(0))
+        return build_task(self.cls, self.params, 0)
 
 
 def _methods(task: Task) -> list[str]:

@@ -11,9 +11,9 @@ from harness.api.arrays import Array, read_only
 from harness.api.encoding import Encoding, Setup
 from harness.api.errors import BadInput, Unsupported
 from harness.api.optimizer import Optimizer
-from harness.api.randomness import Stream
 from harness.api.substrate import Block, Substrate, grid, lattice
 from harness.api.task import Metrics, Score, Task
+from harness.engine.building import build_encoding
 from harness.engine.evolution import Evolution
 from harness.engine.scoring import ContractError, check_batch
 from harness.numerics.network import Layer, Network
@@ -141,13 +141,10 @@ class Subject:
         seed: int = 0,
     ) -> Trial:
         task = Closeness(substrate or self.usual, fitness, self.noise)
-        target = task.target if self.cls.uses_target else None
-        rng = Stream.ENCODING.rng(seed)
-        setup = Setup(
-            task.substrate, population, generations, rng, target, task.deterministic, self.optimizer
-        )
         try:
-            encoding = self.cls(self.params, setup)
+            encoding = build_encoding(
+                self.cls, self.params, task, population, generations, seed, self.optimizer
+            )
         except (Unsupported, BadInput) as reason:
             raise Declined(str(reason) or "it gave no reason") from None
         return Trial(encoding, task, lambda trial: Evolution(trial, population, generations, seed))

@@ -1,12 +1,13 @@
 """`harness check`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from harness.api.errors import BadInput, suggest
-from harness.api.validation import validate
 from harness.checks import Outcome, check_plugin, complete
 from harness.registry import Plugin, Registry, Source
+from harness.registry.choice import configure
 from harness.suite.additions import Addition
 
 from .output import make_console
@@ -56,15 +57,17 @@ def _lines(registry: Registry, name: str, given: Mapping[str, Any]) -> Iterator[
         raise BadInput("\n".join([f"unknown plugin {name!r}; {fix}", *registry.failures, advice]))
     for plugin in plugins:
         values = complete(plugin, given)
-        outcomes = _begin(plugin, values, values.keys() - given.keys())
+        outcomes = _begin(registry, plugin, values, values.keys() - given.keys())
         settings = ", ".join(f"{key}={as_typed(value)}" for key, value in values.items())
         yield f"The {plugin.kind} {name} ({plugin.origin}){' with ' if values else ''}{settings}"
         yield from outcomes
 
 
-def _begin(plugin: Plugin, values: Mapping[str, Any], guessed: set[str]) -> Iterator[Outcome]:
+def _begin(
+    registry: Registry, plugin: Plugin, values: Mapping[str, Any], guessed: set[str]
+) -> Iterator[Outcome]:
     try:
-        return check_plugin(plugin, validate(plugin.cls.Params, values, plugin.name))
+        return check_plugin(configure(registry, plugin, {plugin.name: values}, Path.cwd()))
     except BadInput as error:
         if not guessed:
             raise

@@ -13,6 +13,7 @@ from pydantic import Field
 import harness
 from harness.checks import check_plugin, complete, encodings, optimizers, tasks
 from harness.registry import Registry
+from harness.registry.choice import Configured
 
 BUILT_IN = [
     name
@@ -37,7 +38,7 @@ def registered(cls):
 
 
 def outcomes(cls):
-    found = check_plugin(registered(cls), cls.Params())
+    found = check_plugin(Configured(registered(cls), cls.Params()))
     return {outcome.name: outcome for outcome in found}
 
 
@@ -450,6 +451,17 @@ def test_a_failure_gives_the_line_and_the_advice_and_leaves_global_state_alone()
     with pytest.raises(AssertionError, match=r"test_check.py:\d+, in tell\n +To mend it: keep"):
         harness.check(TakesRunnerUp)
     assert random.getstate() == before
+
+
+def test_an_encoding_is_checked_under_the_optimiser_that_it_is_given():
+    class Breaks(Greedy):
+        def tell(self, fitness):
+            raise KeyError("step")
+
+    with pytest.raises(
+        AssertionError, match=r"KeyError: 'step'\n +at .*test_check.py:\d+, in tell"
+    ):
+        harness.check("dct", optimizer=Breaks)
 
 
 def test_required_parameters_get_values_that_fit():
