@@ -12,6 +12,9 @@ import pydantic
 
 import harness
 
+# Networks are decoded a few at a time, so that their scaled cosines stay in the cache.
+_SCALED_VALUES = 2**17
+
 
 def lowest_frequencies(axes: int, number: int) -> harness.Array:
     """`(number, axes)` half-periods across each axis, in order of their sum."""
@@ -57,8 +60,10 @@ class Dct(harness.VectorEncoding):
         matrices = substrate.split(weights).values()
         for block, part, matrix in zip(substrate.blocks, parts, matrices, strict=True):
             sources, targets = _factors(block, params.coefficients)
-            # One product for each network, so its bits do not depend on the batch.
-            np.matmul(sources * part[:, None], targets, out=matrix)
+            step = max(1, _SCALED_VALUES // sources.size)
+            for rows in (slice(row, row + step) for row in range(0, len(part), step)):
+                # One product for each network, so its bits do not depend on the batch.
+                np.matmul(sources * part[rows, None], targets, out=matrix[rows])
         return weights.clip(-substrate.max_weight, substrate.max_weight, out=weights)
 
 
