@@ -18,7 +18,7 @@ from measuring import cpu_seconds, figure, print_header, print_row
 import harness
 from harness import Array
 
-POPULATION, EPISODES, GENERATIONS, ROUNDS = 100, 8, 300, 5
+POPULATION, EPISODES, GENERATIONS, ROUNDS = 100, 8, 300, 3
 GAMES = {"breakout": "Breakout-MinAtar", "space-invaders": "SpaceInvaders-MinAtar"}
 
 
@@ -82,5 +82,5 @@ if __name__ == "__main__":
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     print_header("Game", "Weights", "Steps an episode", "Ours, ns a step", "gymnax, ns", "Gain")
     for game in GAMES:
-        for hidden in (5, 12):
+        for hidden in (5, 10):
             compare(game, hidden)
