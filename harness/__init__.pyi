@@ -18,10 +18,13 @@ from .api.task import Metrics as Metrics
 from .api.task import Score as Score
 from .api.task import Task as Task
 from .api.vector import VectorEncoding as VectorEncoding
+from .commands.bundles import export_results as export_results
+from .commands.bundles import import_results as import_results
 from .commands.check import check as check
 from .commands.replay import Replay as Replay
 from .commands.report import report as report
 from .commands.run import run as run
+from .commands.tune import tune as tune
 from .engine.champion import Champion as Champion
 from .engine.champion import load_champion as load_champion
 from .factories import make_encoding as make_encoding

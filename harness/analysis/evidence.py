@@ -16,7 +16,7 @@ _FIGURES = ["point", "seeds", "mean", "than_mean", "difference", "low", "high", 
 _CLAIM_COLUMNS = [
     *("experiment", "claim", "verdict", "evidence", "method", "relation", "than", "margin"),
     *("metric", *_FIGURES, "p", "p_holm", "unbiased_verdict", "unbiased_evidence"),
-    *("failed", "than_failed", "obstacle"),
+    *("failed", "than_failed", "obstacle", "declared"),
 ]
 
 
@@ -26,16 +26,30 @@ def claim_tables(experiments: list[Samples]) -> tuple[pd.DataFrame, pd.DataFrame
     points, index = [], []
     for samples in experiments:
         experiment = samples.experiment
-        twins = judge([_unbiased(claim, experiment) for claim in experiment.claims], samples)
-        for finding, twin in zip(judge(experiment.claims, samples), twins, strict=True):
-            name = {"experiment": experiment.name, "claim": finding.claim.text}
-            points += [name | each._asdict() for each in finding.comparisons]
-            index += [len(claims)] * len(finding.comparisons)
-            claims.append(name | _row(finding, twin, experiment))
+        for declared, family in ((True, experiment.claims), (False, _newcomers(experiment))):
+            twins = judge([_unbiased(claim, experiment) for claim in family], samples)
+            for finding, twin in zip(judge(family, samples), twins, strict=True):
+                name = {"experiment": experiment.name, "claim": finding.claim.text}
+                points += [name | each._asdict() for each in finding.comparisons]
+                index += [len(claims)] * len(finding.comparisons)
+                claims.append(name | _row(finding, twin, experiment) | {"declared": declared})
     return (
         pd.DataFrame(claims, columns=_CLAIM_COLUMNS),
         pd.DataFrame(points, index=index, columns=["experiment", "claim", *Comparison._fields]),
     )
+
+
+def _newcomers(experiment: Experiment) -> list[Claim]:
+    """A method that the command added, against each other. They are corrected for their number."""
+    return [
+        Claim.model_validate(
+            {"method": new.label, "is": "better", "than": other.label}
+            | {"text": f"{new.label} is better than {other.label} (not declared in advance)"}
+        )
+        for place, new in enumerate(experiment.methods)
+        for other in experiment.methods[:place]
+        if new.added
+    ]
 
 
 def _unbiased(claim: Claim, experiment: Experiment) -> Claim:

@@ -1,9 +1,10 @@
 """The contract of an encoding."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -39,6 +40,9 @@ class Encoding(ABC):
 
     uses_target: ClassVar[bool] = False
     """A reference method: it alone gets `setup.target`, and its weights are not clipped."""
+
+    search_space: ClassVar[Mapping[str, Any]] = MappingProxyType({})
+    """What `harness tune` tries unless a suite says otherwise, written as a method's `tune`."""
 
     def __init__(self, params: Any, setup: Setup) -> None:  # noqa: B027
         """Draw all randomness from `setup.rng`. Raise `Unsupported` if the substrate is unfit."""

@@ -33,6 +33,8 @@ class VectorEncoding(Encoding):
             200, ge=0, le=5000, description="The longest vector that gets a full covariance matrix."
         )
 
+    search_space: ClassVar[Mapping[str, Any]] = {"sigma": {"from": 0.01, "to": 3, "log": True}}
+
     vector_dtype: ClassVar[type[np.floating[Any]]] = np.float64
     """What `decode` is given. With float32, most optimisers' batches need no copy."""
 

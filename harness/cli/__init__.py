@@ -1,4 +1,4 @@
-"""The `harness` command. Each module is one subcommand, and imports its work when it is called."""
+"""The `harness` command. Each subcommand imports its work when it is called."""
 
 import io
 import signal
@@ -9,7 +9,7 @@ import typer
 
 from harness.api.errors import BadInput, Stopped
 
-from . import check, listing, new, report, run, show, ui
+from . import bundles, check, listing, new, report, run, show, ui
 
 app = typer.Typer(
     help="A benchmark for indirect encodings in neuroevolution.",
@@ -19,12 +19,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(run.run)
+app.command()(run.tune)
 app.command()(report.report)
 app.command()(ui.ui)
 app.command("list")(listing.list_all)
 app.command()(check.check)
 app.command()(new.new)
 app.command()(show.show)
+app.command()(bundles.export)
+app.command("import")(bundles.import_)
 
 
 def main() -> None:

@@ -18,3 +18,23 @@ TrackingUri = Annotated[
 Out = Annotated[
     Path | None, Option(metavar="DIR", help="Where the report goes. By default results/SUITE.")
 ]
+Only = Annotated[
+    list[str] | None, Option(metavar="EXPERIMENT", help="Take just this one. Repeatable.")
+]
+Without = Annotated[
+    list[str] | None, Option(metavar="LABEL", help="Leave this method out. Repeatable.")
+]
+Add = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ENCODING",
+        help="Add it wherever it fits, as NAME or NAME:key=value,key=value. Repeatable.",
+    ),
+]
+Budget = Annotated[int | None, Option(metavar="N", help="For every experiment.")]
+Workers = Annotated[
+    int | None, Option(metavar="N", help="Local processes. By default one for each core.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]

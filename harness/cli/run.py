@@ -1,4 +1,7 @@
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -12,52 +15,57 @@ from . import options
 def run(
     suite: options.Suite,
     profile: options.Profile = None,
-    only: Annotated[
-        list[str] | None, Option(metavar="EXPERIMENT", help="Run just this one. Repeatable.")
-    ] = None,
-    seeds: Annotated[int | None, Option(metavar="N", help="Seeds for every experiment.")] = None,
-    add: Annotated[
-        list[str] | None,
-        Option(
-            metavar="ENCODING",
-            help="Add it wherever it fits, as NAME or NAME:key=value,key=value. Repeatable.",
-        ),
-    ] = None,
+    only: options.Only = None,
+    without: options.Without = None,
+    seeds: options.Budget = None,
+    population: options.Budget = None,
+    generations: options.Budget = None,
+    add: options.Add = None,
     plugins: options.Plugins = None,
-    workers: Annotated[
-        int | None, Option(metavar="N", help="Local processes. By default one for each core.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     tracking_uri: options.TrackingUri = None,
     out: options.Out = None,
     dry_run: Annotated[bool, Option("--dry-run", help="List the runs; estimate the time.")] = False,
     fresh: Annotated[bool, Option("--fresh", help="Run again even what is stored.")] = False,
 ) -> None:
     """Run what the store lacks of a suite, and write its report."""
-    carry_on = (
-        f"Finished work is kept, and the same command{' without --fresh' * fresh} carries on."
-    )
-    try:
-        report = harness.run(
-            suite,
-            profile=profile,
-            only=only or (),
-            seeds=seeds,
-            add=add or (),
-            plugins=plugins or (),
-            workers=workers,
-            scheduler=scheduler,
-            tracking_uri=tracking_uri,
-            out=out,
-            dry_run=dry_run,
-            fresh=fresh,
-        )
-    except KeyboardInterrupt:
-        typer.echo("Interrupted." if dry_run else f"Interrupted. {carry_on}", err=True)
-        raise
-    except Outage as error:
-        raise Stopped(f"{error}\n{carry_on}") from None
+    given: dict[str, Any] = dict(locals())
+    with _resumable("" if dry_run else "the same command" + " without --fresh" * fresh):
+        report = harness.run(**given)
     if report and report.failed:
         raise typer.Exit(1)
+
+
+def tune(
+    suite: options.Suite,
+    out: Annotated[Path, Option(metavar="FILE", help="The suite to write, with the winners.")],
+    trials: Annotated[int, Option(metavar="N", help="For every method alike.")] = 20,
+    seeds: Annotated[int, Option(metavar="N", help="Runs in a trial, on seeds of their own.")] = 3,
+    profile: options.Profile = None,
+    only: options.Only = None,
+    without: options.Without = None,
+    population: options.Budget = None,
+    generations: options.Budget = None,
+    add: options.Add = None,
+    plugins: options.Plugins = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    tracking_uri: options.TrackingUri = None,
+) -> None:
+    """Tune every method equally, and write a suite with the winners."""
+    given: dict[str, Any] = dict(locals())
+    with _resumable("the same command"):
+        harness.tune(**given)
+
+
+@contextmanager
+def _resumable(command: str) -> Iterator[None]:
+    advice = f"Finished work is kept, and {command} carries on." if command else ""
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo(f"Interrupted. {advice}", err=True)
+        raise
+    except Outage as error:
+        raise Stopped(f"{error}\n{advice}") from None

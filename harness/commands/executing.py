@@ -45,15 +45,28 @@ def execute(
 ) -> Report:
     with open_store(location) as store:
         index = Index(store)
-        plan = plan.model_copy(update={"suite": name_for(index, suite)})
-        reuse = Reuse(index, snapshot, fresh)
-        with Journal(reuse, plan, source_of(suite, location)) as journal:
-            if runs := announce(plan, journal.reused, reuse, console):
-                with Display(console, Forecast(runs)) as display:
-                    Scheduler(pool, snapshot, journal, display).run(iter(runs))
-        results = read_results(index, plan, journal.command, [])
+        plan = plan.model_copy(update={"suite": name_for(index, suite, plan.suite)})
+        source = source_of(suite, location)
+        results = make_runs(plan, source, index, pool, snapshot, fresh, console)
         _draw_champions(index, results, pool, snapshot, console)
         return publish(index, results, output_folder(out, plan.title), console)
+
+
+def make_runs(
+    plan: Plan,
+    source: str,
+    index: Index,
+    pool: Pool,
+    snapshot: Snapshot,
+    fresh: bool,
+    console: Console,
+) -> Results:
+    reuse = Reuse(index, snapshot, fresh)
+    with Journal(reuse, plan, source) as journal:
+        if runs := announce(plan, journal.reused, reuse, console):
+            with Display(console, Forecast(runs)) as display:
+                Scheduler(pool, snapshot, journal, display).run(iter(runs))
+    return read_results(index, plan, journal.command, [])
 
 
 def announce(

@@ -9,10 +9,11 @@ from rich.table import Table
 
 from harness.api.errors import BadInput, suggest
 from harness.registry import Plugin, Registry
-from harness.suite.loading import load_suite, shipped_suites
+from harness.suite.documents import shipped_suites
+from harness.suite.loading import load_suite
 
 from .output import make_console
-from .parameters import parameters, summary
+from .parameters import as_typed, parameters, summary
 
 
 def list_all(name: str | None, files: Sequence[Path]) -> None:
@@ -55,3 +56,5 @@ def _explain(plugin: Plugin, console: Console) -> None:
     for parameter in parameters(plugin):
         table.add_row(*parameter)
     console.print(table, soft_wrap=False)
+    if space := getattr(plugin.cls, "search_space", None):
+        console.print(f"`harness tune` tries {as_typed(dict(space))}")

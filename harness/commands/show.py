@@ -5,13 +5,15 @@ import math
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import pandas as pd
 from rich.console import Console
 
 from harness.api.errors import BadInput, Unsupported
+from harness.engine.champion import with_layout
 from harness.registry import Source
 from harness.reporting import draw_weights
 from harness.store.artifacts import Damaged
@@ -57,6 +59,7 @@ def show(run: str, tracking_uri: str | None, plugins: Sequence[Source], out: Pat
                 shutil.copyfile(path, draft / path.name)
             names = ", ".join(path.name for path in missing) or "it has no others"
             console.print(f"Using the pictures stored with the run: {names}", style="yellow")
+        _write_network(replay, draft, console)
         _deliver(draft, folder, console)
 
 
@@ -68,7 +71,7 @@ def _find(index: Index, prefix: str) -> Entry:
     matches = [run_id for run_id in index.by_id if prefix and run_id.startswith(prefix)]
     if len(matches) > 1:
         raise BadInput(f"{len(matches)} runs begin with {prefix!r}; give more:{listed(matches)}")
-    if not matches or index.by_id[matches[0]].tags[Tag.KIND] in (Kind.PLAN, Kind.INPUT):
+    if not matches or index.by_id[matches[0]].tags[Tag.KIND] not in (Kind.SEED, Kind.SUMMARY):
         latest = [each.run_id for each in reversed(index.of_kind(Kind.SEED)) if each.is_finished]
         raise BadInput(
             f"the store at {index.store.location} has no seed's run whose id begins with "
@@ -100,6 +103,22 @@ def _title(index: Index, run_id: str) -> str:
 def _write_curves(source: Path, path: Path) -> None:
     table = pd.DataFrame(load_curves(source))
     table.set_axis(table.index + 1).to_csv(path, index_label="generation")
+
+
+def _write_network(replay: Replay, folder: Path, console: Console) -> None:
+    """An older champion has no coordinates or network of its own, and gets its task's."""
+    champion = replay.champion
+    with suppress(Exception):
+        if not champion.coordinates:
+            (champion := with_layout(champion, replay.task)).save(folder)
+    if champion.network and find_spec("onnx") is None:
+        console.print("For network.onnx, install the harness's `onnx` extra.", style="yellow")
+    elif champion.network:
+        from harness.numerics.network import Network
+        from harness.numerics.onnx_export import to_onnx
+
+        model = to_onnx(Network.from_description(champion.network), champion.weights)
+        (folder / "network.onnx").write_bytes(model.SerializeToString())
 
 
 def _revisit(replay: Replay, folder: Path, console: Console) -> bool:

@@ -3,19 +3,23 @@
 import json
 import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
 from harness.api.arrays import Array
 from harness.api.encoding import Genome
 from harness.api.errors import BadInput
+from harness.api.task import Task
 
 FORMAT = 1
-_RECORD, _WEIGHTS = "champion.json", "weights.npy"
+_RECORD, _WEIGHTS, _COORDINATES = "champion.json", "weights.npy", "coordinates.npz"
+_ENDS = ("sources", "targets")
+_NOT_IN_RECORD = ("weights", "coordinates", "folder", "metrics")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Champion:
     task: str = ""
     task_params: dict[str, Any] = field(default_factory=dict)
     scramble: bool = False
+    coordinates: dict[str, tuple[Array, Array]] = field(default_factory=dict)
+    """For each block, its sources' and its targets'."""
     network: dict[str, Any] | None = None
     """The description of the task's layered network, if it has one."""
     stored_inputs: dict[str, str] = field(default_factory=dict)
@@ -49,9 +55,27 @@ class Champion:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
-        record = {k: v for k, v in vars(self).items() if k not in ("weights", "folder", "metrics")}
+        record = {k: v for k, v in vars(self).items() if k not in _NOT_IN_RECORD}
         (folder / _RECORD).write_text(json.dumps({"format": FORMAT, **record}))
         np.save(folder / _WEIGHTS, self.weights)
+        nodes: dict[str, Any] = {
+            f"{block}/{end}": part
+            for block, both in self.coordinates.items()
+            for end, part in zip(_ENDS, both, strict=True)
+        }
+        if nodes:
+            np.savez_compressed(folder / _COORDINATES, **nodes)
+
+
+def with_layout(champion: Champion, task: Task) -> Champion:
+    from harness.numerics.network import Network  # reading a champion has no need of Numba
+
+    network = getattr(task, "network", None)
+    return replace(
+        champion,
+        coordinates={block.name: (block.sources, block.targets) for block in task.substrate.blocks},
+        network=network.describe() if isinstance(network, Network) else None,
+    )
 
 
 def load_champion(folder: str | os.PathLike[str]) -> Champion:
@@ -60,7 +84,22 @@ def load_champion(folder: str | os.PathLike[str]) -> Champion:
     try:
         record = json.loads((file := folder / _RECORD).read_bytes())
         if (found := record.pop("format")) == FORMAT:
-            return Champion(np.load(file := folder / _WEIGHTS), **record, folder=folder)
-    except (OSError, ValueError, TypeError, KeyError, EOFError, AttributeError) as error:
+            weights, coordinates = np.load(file := folder / _WEIGHTS), {}
+            if (file := folder / _COORDINATES).exists():
+                with np.load(file) as nodes:
+                    coordinates = {
+                        block: (nodes[f"{block}/sources"], nodes[f"{block}/targets"])
+                        for block in record["blocks"]
+                    }
+            return Champion(weights, **record, coordinates=coordinates, folder=folder)
+    except (
+        OSError,
+        ValueError,
+        TypeError,
+        KeyError,
+        EOFError,
+        AttributeError,
+        BadZipFile,
+    ) as error:
         raise BadInput(f"{folder} holds no readable champion: {file.name}: {error}") from None
     raise BadInput(f"{folder} has format {found}, and this harness reads {FORMAT}; upgrade it")

@@ -62,6 +62,20 @@ def memory() -> float:
     return min(limit for limit in limits if limit > 0)
 
 
+def forget_peak_memory() -> None:
+    with suppress(OSError):
+        Path("/proc/self/clear_refs").write_text("5")
+
+
+def peak_memory() -> float:
+    """This process's most bytes since it last forgot them. Only Linux knows; elsewhere, now."""
+    with suppress(OSError):
+        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    import psutil
+
+    return psutil.Process().memory_info().rss
+
+
 @contextmanager
 def memory_limited(limit: float) -> Iterator[None]:
     """On Linux, asking for more raises `MemoryError`, before the system has to kill anything."""

@@ -39,6 +39,7 @@ class Pool(ExitStack):
         if type(executor).__module__.startswith("distributed."):
             self._client = getattr(executor, "_client", executor)
         self._given = self._client.get_executor(pure=False) if self._client else executor
+        self.is_cluster = self._client is not None
         self.is_local = self._given is None or isinstance(self._given, ThreadPoolExecutor)
         self.local_size = sys.maxsize
         self.limit_local_jobs(

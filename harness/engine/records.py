@@ -64,6 +64,8 @@ class Progress:
     cpu_seconds: float = 0.0
     seconds: float = 0.0
     slice_seconds: float = 0.0
+    memory: float = 0.0
+    """The most bytes that its worker's process has held."""
     processor: str = ""
     dependencies: Dependencies = field(default_factory=dict)
     champion: Champion | None = None
@@ -79,4 +81,5 @@ class Progress:
             owner: self.dependencies.get(owner, {}) | latest.dependencies.get(owner, {})
             for owner in self.dependencies | latest.dependencies
         }
-        return replace(latest, curves=curves, first_generation=0, dependencies=both)
+        memory = max(self.memory, latest.memory)
+        return replace(latest, curves=curves, first_generation=0, dependencies=both, memory=memory)

@@ -82,6 +82,17 @@ class Snapshot:
             return f"{recipe.encoding.name} on {recipe.task.name} now begins with other results"
         return "; ".join(lines) or None
 
+    def as_if_here(self, recipe: Recipe, then: Dependencies, processor: str) -> Dependencies:
+        """For a run from another machine: its build of a library and its rounding do not count."""
+        adapted = {owner: dict(read) for owner, read in then.items()}
+        for choice, name in self.differences(recipe, then):
+            read = adapted[choice.kind] if choice else adapted.get("harness", {})
+            now = self._present(choice, name) if choice else self._core.get(name, "")
+            version = now.rpartition(" ")[0]
+            if name.startswith("import ") and version and read[name].startswith(f"{version} "):
+                del read[name]
+        return adapted if processor == machine.processor() else adapted | {"run": {}}
+
     def discrepancies(self, recipe: Recipe, read: Dependencies, is_local: bool) -> list[Difference]:
         """The differences of a new slice that would mix two versions in one report.
 

@@ -26,7 +26,7 @@ from harness.suite.runs import Run
 
 from . import machine
 from .building import build_encoding, build_task, seen_substrate
-from .champion import Champion
+from .champion import Champion, with_layout
 from .clock import Clock, excused, watchdog
 from .evolution import Evolution, measure, prepare
 from .records import Dependencies, Failure, Progress, printable, to_records
@@ -118,6 +118,7 @@ def advance(job: Job, state: bytes | None, seconds: float, sample: bool = False)
     What cannot be pickled goes on to its end in one piece, unless only a sample is wanted.
     """
     run, whole = job.run, Clock()
+    machine.forget_peak_memory()
     rows: list[dict[str, float]] = []
     evolution = champion = saved = None
     with whole.running(), _catching() as caught:
@@ -138,6 +139,7 @@ def advance(job: Job, state: bytes | None, seconds: float, sample: bool = False)
         saved,
         to_records(rows),
         slice_seconds=whole.seconds,
+        memory=machine.peak_memory(),
         processor=machine.processor(),
         dependencies=job.dependencies(),
         champion=champion,
@@ -184,11 +186,8 @@ def _complete(job: Job, task: Task, champion: Champion) -> Champion:
             developed = cls.develop(params, champion.genome, substrate)
             tested = measure(other, prepare(developed, other, not cls.uses_target, "develop"), seed)
             metrics |= {f"transfer/{label}/{name}": value for name, value in tested.items()}
-    from harness.numerics.network import Network  # the command has no need of Numba
-
-    network = getattr(task, "network", None)
     return replace(
-        champion,
+        with_layout(champion, task),
         metrics=metrics,
         seed=seed,
         encoding=recipe.encoding.name,
@@ -196,7 +195,6 @@ def _complete(job: Job, task: Task, champion: Champion) -> Champion:
         task=recipe.task.name,
         task_params=recipe.task.values,
         scramble=recipe.scramble,
-        network=network.describe() if isinstance(network, Network) else None,
     )
 
 
@@ -241,6 +239,7 @@ def play_opening(job: Job, memory: float) -> Opening:
     The digest changes with what no trace can see, such as a model that a C library reads.
     """
     run, digest, misfit, peak = job.run, xxh3_64(), None, 0.0
+    machine.forget_peak_memory()
     with machine.memory_limited(memory):
         for seed in dict.fromkeys([run.seed, 0]):
             evolution = None
@@ -260,8 +259,6 @@ def play_opening(job: Job, memory: float) -> Opening:
 
 
 def _first_batch(evolution: Evolution, task: Task, digest: Any) -> float:
-    import psutil
-
     substrate, rng = task.substrate, Stream.TRIALS.rng(0)
     digest.update(batch := check_batch(evolution.encoding.ask(), substrate.size))
     pair = np.vstack([np.nan_to_num(batch[-1:]), rng.uniform(-1, 1, substrate.size)])
@@ -271,7 +268,7 @@ def _first_batch(evolution: Evolution, task: Task, digest: Any) -> float:
     digest.update(np.array([metrics["fitness"], metrics[task.score.name]], np.float64))
     if len(batch):
         evolution.encoding.tell(rng.random(len(batch)))
-    return psutil.Process().memory_info().rss + batch.nbytes
+    return machine.peak_memory() + batch.nbytes
 
 
 def draw(job: Job, champion: Champion) -> dict[str, bytes] | Failure:

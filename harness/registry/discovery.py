@@ -32,6 +32,7 @@ DISTRIBUTION = "encoding-harness"
 BASES: dict[Kind, type] = {"encoding": Encoding, "optimizer": Optimizer, "task": Task}
 HOOKS: dict[str, Kind] = {f"harness_{kind}s": kind for kind in BASES}
 RESERVED_PARAMETERS = {"plugin", "task", "sweep"}
+RESERVED_FOR_ENCODINGS = {"scramble", "tune"}
 
 
 @dataclass(frozen=True)
@@ -165,7 +166,8 @@ class Registry:
             raise BadInput(f"{where} lacks a method; define {missing}")
         if Params not in getattr(cls.Params, "__mro__", ()):
             raise BadInput(f"{where}: its Params must be a subclass of harness.Params")
-        if taken := RESERVED_PARAMETERS & cls.Params.model_fields.keys():
+        reserved = RESERVED_PARAMETERS | (RESERVED_FOR_ENCODINGS if base is Encoding else set())
+        if taken := reserved & cls.Params.model_fields.keys():
             raise BadInput(f"{where}: suites reserve the parameter name {min(taken)!r}; rename it")
         if (first := self.plugins[plugin.kind].setdefault(plugin.name, plugin)).cls is not cls:
             raise BadInput(

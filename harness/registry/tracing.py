@@ -25,7 +25,10 @@ from .libraries import STANDARD, library_of
 _READS = ("open", "os.listdir", "os.scandir", "ctypes.dlopen", "sqlite3.connect")
 _NOT_FILES = ("/proc/", "/sys/", "/dev/", ":memory:")
 # What these read, such as a cache of kernels, is no input of the plugin that called them.
-_SELF_SUFFICIENT = ("numba.", "harness.numerics.kernels", "harness.registry.libraries", __name__)
+_SELF_SUFFICIENT = (
+    *("numba.", "importlib.metadata", "zipimport"),
+    *("harness.numerics.kernels", "harness.registry.libraries", __name__),
+)
 _WORKER = "harness.engine.worker"
 _ALWAYS_COUNTED = ("harness", "numpy", "numba", "llvmlite")
 _UNOWNED = "code with no module"

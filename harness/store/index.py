@@ -25,7 +25,7 @@ class Index:
 
     def add(self, entry: Entry) -> None:
         self.by_id[entry.run_id] = entry
-        if entry.tags[Tag.KIND] in (Kind.SEED, Kind.INPUT):
+        if entry.tags[Tag.KIND] in (Kind.SEED, Kind.INPUT, Kind.TRIAL):
             self._by_key[entry.tags[Tag.KEY]].append(entry)
             self._by_setting[entry.tags.get(Tag.SETTING, "")].append(entry)
 

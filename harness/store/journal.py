@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from harness.api.arrays import Array
 from harness.engine import machine
 from harness.engine.records import Progress
 from harness.engine.scheduling import Elsewhere
@@ -20,7 +21,7 @@ from harness.suite.runs import Run
 from .artifacts import write_whole
 from .curves import logged_generations, metric_names
 from .layout import Artifact, Entry, Kind, Tag
-from .outcomes import save_outcome, totals
+from .outcomes import TOTALS, save_outcome
 from .plans import Roster, save_plan, save_roster
 from .reuse import Reuse
 from .tracking import STORE_ERRORS, if_permitted
@@ -85,10 +86,14 @@ class Journal:
             self._open[run.key] = self._create(run, progress)
         entry = self._open[run.key]
         params = None if run.key in self._logged else _params(run)
-        self._store.log(entry, _points(run, progress, self._logged.get(run.key, 0)), params)
+        champion, logged = progress.champion, self._logged.get(run.key, 0)
+        result = save_outcome(self._index, entry, run, progress, champion) if champion else None
+        points = metric_points(
+            progress.curves, run.recipe.generations, run.log_every, logged, result
+        )
+        self._store.log(entry, points, params)
         self._logged[run.key] = len(progress.curves)
-        if progress.champion:
-            save_outcome(self._index, entry, run, progress, progress.champion)
+        if champion:
             self._end(run, entry, "FINISHED")
             self._supersede(run, entry)
             checkpoint.unlink()
@@ -186,11 +191,17 @@ def _params(run: Run) -> dict[str, object]:
     }
 
 
-def _points(run: Run, progress: Progress, logged: int) -> list[tuple[str, int, float]]:
-    curves, last = progress.curves, len(progress.curves)
-    planned = logged_generations(run.recipe.generations, run.log_every)
+def metric_points(
+    curves: Array,
+    generations: int,
+    log_every: int | None,
+    logged: int,
+    result: Mapping[str, Any] | None,
+) -> list[tuple[str, int, float]]:
+    """Those after the `logged` generations and, given a finished run's result, its totals."""
+    planned, last = logged_generations(generations, log_every), len(curves)
     steps = [step for step in planned if logged < step <= last]
-    if progress.champion and last not in planned:
+    if result and last not in planned:
         steps.append(last)
     rows = curves[np.array(steps, int) - 1]
     points = [
@@ -198,7 +209,8 @@ def _points(run: Run, progress: Progress, logged: int) -> list[tuple[str, int, f
         for name in metric_names(curves)
         for step, value in zip(steps, rows[name].tolist(), strict=True)
     ]
-    if champion := progress.champion:
-        transfers = {k: v for k, v in champion.metrics.items() if k.startswith("transfer/")}
-        points += [(k, last, v) for k, v in (totals(progress, champion) | transfers).items()]
+    if result:
+        finals = {name: result[name] for name in TOTALS if name in result}
+        finals |= {k: v for k, v in result["metrics"].items() if k.startswith("transfer/")}
+        points += [(name, last, value) for name, value in finals.items()]
     return points

@@ -21,6 +21,7 @@ class Tag:
     SUITE = "harness.suite"
     SOURCE = "harness.source"
     COMMAND = "harness.command"
+    ORIGIN = "harness.origin"
     FRESH = "harness.fresh"
 
 
@@ -29,6 +30,7 @@ class Kind:
     SUMMARY = "summary"
     PLAN = "manifest"
     INPUT = "input"
+    TRIAL = "trial"
 
 
 class Artifact:
@@ -45,7 +47,7 @@ class Artifact:
 INDEXED_TAGS = (
     *(Tag.FORMAT, Tag.KIND, Tag.OWNER, Tag.KEY),
     *(Tag.SETTING, Tag.FAILURE, Tag.SUPERSEDED, Tag.SUITE),
-    *(Tag.SOURCE, Tag.COMMAND, Tag.FRESH),
+    *(Tag.SOURCE, Tag.COMMAND, Tag.FRESH, Tag.ORIGIN),
 )
 
 

@@ -17,27 +17,19 @@ from .curves import load_curves, save_curves
 from .index import Index
 from .layout import COMMANDS, FORMAT, Artifact, Entry, Kind, Tag
 
+TOTALS = ("score", "evaluations", "cpu_seconds", "invalid", "memory_mb")
 _LARGEST_COPIED = 16_000
 """A larger input file is stored once, and not with each champion."""
 
 
-def totals(progress: Progress, champion: Champion) -> dict[str, float]:
-    return {
-        "score": champion.score,
-        "evaluations": progress.evaluations,
-        "cpu_seconds": progress.cpu_seconds,
-        "invalid": progress.invalid,
-    }
-
-
 def save_outcome(
     index: Index, entry: Entry, run: Run, progress: Progress, champion: Champion
-) -> None:
+) -> dict[str, Any]:
     folder, stored = index.store.artifacts.stage(entry), {}
     export = folder / Artifact.CHAMPION
     for file in (file for choice in run.recipe.plugins for file in choice.files):
         if len(file.content) > _LARGEST_COPIED:
-            stored[file.name.as_posix()] = _store_once(index, file)
+            stored[file.name.as_posix()] = store_once(index, file)
         else:
             (export / file.name).parent.mkdir(parents=True, exist_ok=True)
             (export / file.name).write_bytes(file.content)
@@ -46,7 +38,11 @@ def save_outcome(
     files = [folder / Artifact.CURVES, *filter(Path.is_file, export.rglob("*"))]
     result = {
         "format": FORMAT,
-        **totals(progress, champion),
+        "score": champion.score,
+        "evaluations": progress.evaluations,
+        "cpu_seconds": progress.cpu_seconds,
+        "invalid": progress.invalid,
+        "memory_mb": round(progress.memory / 1e6),
         "seconds": progress.seconds,
         "metrics": champion.metrics,
         "files": {path.relative_to(folder).as_posix(): _digest(path) for path in files},
@@ -54,6 +50,7 @@ def save_outcome(
     }
     write_whole(folder / Artifact.RESULT, json.dumps(result).encode())
     index.outcomes[entry.run_id] = result
+    return result
 
 
 def read_outcome(index: Index, entry: Entry) -> dict[str, Any]:
@@ -105,7 +102,7 @@ def _demand(path: Path, digest: str) -> None:
         raise ValueError(path)
 
 
-def _store_once(index: Index, file: InputFile) -> str:
+def store_once(index: Index, file: InputFile) -> str:
     store = index.store
     for entry in index.finished(file.digest):
         with suppress(Damaged):

@@ -2,11 +2,13 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from harness.api.errors import BadInput, suggest
-from harness.suite.loading import SuiteSource, find_suite, shipped_suites
+from harness.suite.documents import find_suite, shipped_suites
+from harness.suite.loading import SuiteSource, name_of_dict
 from harness.suite.plan import Plan, title_of
 
 from .artifacts import Damaged, write_whole
@@ -28,9 +30,10 @@ class Roster:
     """Only in format 1, whose runs have no such tag."""
 
 
-def save_plan(index: Index, plan: Plan, source: str, roster: Roster) -> Entry:
+def save_plan(index: Index, plan: Plan, source: str, roster: Roster, origin: str = "") -> Entry:
     store, tags = index.store, {Tag.SUITE: plan.title, Tag.SOURCE: source}
     tags |= {Tag.FRESH: "true"} if roster.retired else {}
+    tags |= {Tag.ORIGIN: origin} if origin else {}
     entry = store.create_run(COMMANDS, plan.title, Kind.PLAN, tags)
     text = json.dumps(plan.model_dump(mode="json", by_alias=True))
     write_whole(store.artifacts.stage(entry) / Artifact.PLAN, text.encode())
@@ -80,27 +83,30 @@ def source_of(path: Path, location: Location) -> str:
     return os.path.relpath(path, _base(location))
 
 
-def name_for(index: Index, path: Path) -> str:
-    """A suite's name in this store: its file's stem, unless another file has taken that."""
+def name_for(index: Index, path: Path, stem: str) -> str:
+    """A suite's name in this store: its own, unless another file has taken that."""
     location, source = index.store.location, source_of(path, index.store.location)
     holders = {_name(entry): entry.tags.get(Tag.SOURCE) for entry in _own_plans(index)}
     folder = path.resolve().parent.name
     names = [
-        path.stem,
-        *(f"{path.stem} ({each})" for each in (folder, *range(2, len(holders) + 3))),
+        stem,
+        *(f"{stem} ({each})" for each in (folder, *range(2, len(holders) + 3))),
     ]
     own = [name for name in names if holders.get(name) == source]
     return (own or [name for name in names if not _is_there(holders.get(name), location)])[0]
 
 
+def name_for_import(index: Index, name: str) -> str:
+    """Imported results never hide a suite that was run here."""
+    is_taken = any(
+        _name(each) == name and Tag.ORIGIN not in each.tags for each in _own_plans(index)
+    )
+    return f"{name} (imported)" if is_taken else name
+
+
 def latest_plan(index: Index, suite: SuiteSource, profile: str | None) -> Entry:
     """With no profile given and none stored without one, the latest under any profile."""
-    path, shipped = Path(suite).expanduser(), shipped_suites().get(str(suite))
-    was_run = any(entry.tags.get(Tag.SOURCE) == str(suite) for entry in _own_plans(index))
-    if path.is_file() or (shipped and was_run):
-        name = name_for(index, find_suite(suite))
-    else:  # its file has gone, or it is given by its name in the store
-        name = path.stem if path.suffix.lower() == ".toml" else path.name
+    name = _stored_name(index, suite)
     others = [entry for entry in index.of_kind(Kind.PLAN) if not index.store.owns(entry)]
     entries = [entry for entry in (*others, *_own_plans(index)) if entry.is_finished]
     title = title_of(name, profile)
@@ -110,6 +116,15 @@ def latest_plan(index: Index, suite: SuiteSource, profile: str | None) -> Entry:
         return entry
     known = suggest(title, {entry.tags[Tag.SUITE] for entry in entries})
     raise BadInput(f"{title!r} has not been run in the store at {index.store.location}; {known}")
+
+
+def _stored_name(index: Index, suite: SuiteSource) -> str:
+    if isinstance(suite, Mapping):
+        return name_for(index, Path(name := name_of_dict(suite)), name)
+    path, sources = Path(suite).expanduser(), {e.tags.get(Tag.SOURCE) for e in _own_plans(index)}
+    if path.is_file() or str(suite) in sources & shipped_suites().keys():
+        return name_for(index, path := find_suite(suite), path.stem)
+    return path.stem if path.suffix.lower() == ".toml" else path.name  # its name in the store
 
 
 def _own_plans(index: Index) -> list[Entry]:

@@ -13,7 +13,7 @@ from .artifacts import Damaged
 from .curves import load_curves
 from .index import Index
 from .layout import Artifact, Entry, Tag
-from .outcomes import read_champion, read_outcome
+from .outcomes import TOTALS, read_champion, read_outcome
 from .pictures import read_pictures
 from .plans import read_roster
 from .results import RUN_COLUMNS, Results
@@ -72,5 +72,5 @@ def _outcome(index: Index, entry: Entry) -> dict[str, Any]:
     if not entry.is_finished:
         return {"status": "failed", "failure": entry.tags.get(Tag.FAILURE, "")}
     result = read_outcome(index, entry)
-    totals = {name: value for name, value in result.items() if name in RUN_COLUMNS}
+    totals = {name: value for name, value in result.items() if name in TOTALS}
     return {"status": "finished", "failure": "", **totals, **result["metrics"]}

@@ -57,4 +57,7 @@ class Reuse:
             return "an earlier version stored them, without what they depend on"
         if run.time_limit is not None and outcome["seconds"] > run.time_limit:
             return "they took longer than the time limit"
-        return self._snapshot.why_stale(run.recipe, outcome["dependencies"])
+        read = outcome["dependencies"]
+        if "imported_from" in outcome:
+            read = self._snapshot.as_if_here(run.recipe, read, outcome["imported_from"])
+        return self._snapshot.why_stale(run.recipe, read)

@@ -13,7 +13,7 @@ from harness.api.task import Score
 
 _METRIC_KINDS = ("train", "test", "genome", "transfer")
 TO_LEVEL = ("evaluations_to_level", "cpu_seconds_to_level")
-_COSTS = ("evaluations", "cpu_seconds", "invalid", *TO_LEVEL)
+_COSTS = ("evaluations", "cpu_seconds", "invalid", "memory_mb", *TO_LEVEL)
 _RELATIVE_MARGIN = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([%x])")
 
 

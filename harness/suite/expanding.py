@@ -8,13 +8,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness.api.errors import BadInput
+from harness.api.errors import BadInput, suggest
 from harness.registry import Registry
 from harness.registry.choice import Choice, configure
 from harness.registry.discovery import Kind
 
 from .additions import Addition
-from .loading import Suite
+from .documents import moved
+from .loading import Suite, label_names
 from .plan import Method, Point
 from .runs import Recipe, Run
 from .schema import MAX_RUNS, MAX_TRANSFERS, ExperimentTable, Sweep
@@ -55,6 +56,7 @@ class Expander:
 
     def __post_init__(self) -> None:
         self.notes: list[str] = []
+        self.labels: set[str] = set()
         self._choices: dict[str, Choice] = {}
 
     def expand(self, name: str) -> Expansion:
@@ -62,11 +64,19 @@ class Expander:
         self.registry.get("task", table.task.plugin, f"{where}.task.plugin")
         methods = list(self._methods(table, where))
         _refuse_repeats([method.label for method, _ in methods], f"{where}.methods")
-        for method, choice in map(self._added, self.additions):
+        for label in table.variants.keys() - {method.label for method, _ in methods}:
+            if not self.suite.profile:  # which may have replaced the sweep
+                fix = suggest(label, [method.label for method, _ in methods])
+                raise BadInput(
+                    f"{where}.methods: {label!r} has no plugin, and is in no sweep; {fix}"
+                )
+        for method, choice in (self._added(addition, table) for addition in self.additions):
             if any(method.label == other.label for other, _ in methods):
                 self.notes.append(f"{method.label} is not added to {name}, which has it already")
             else:
                 methods.append((method, choice))
+        self.labels |= {name for method, _ in methods for name in label_names(method.label)}
+        methods = [each for each in methods if not self.suite.leaves_out(each[0].label)]
         if not methods:
             raise BadInput(f"{where}.methods: there are none; give one, or use --add")
         points, runs = [], []
@@ -92,20 +102,31 @@ class Expander:
         return self._choices[memo]
 
     def _methods(self, table: ExperimentTable, where: str) -> Iterator[tuple[Method, Choice]]:
-        for label, given in table.methods.items():
-            place = f"{where}.methods.{label}"
-            if swept := given.task.keys() & table.sweep.keys():
-                raise BadInput(f"{place}.task.{min(swept)}: the experiment sweeps it; remove one")
-            for values in _combinations(given.sweep):
-                layers = {place: given.params, f"{place}.sweep": values}
-                choice = self._choose("encoding", given.plugin, layers, self.suite.folder)
-                yield _method(label, choice, values, task=given.task, where=place), choice
+        for name, given in table.methods.items():
+            place, folder = f"{where}.methods.{name}", self.suite.folder
+            if both := given.task.keys() & table.sweep.keys():
+                raise BadInput(f"{place}.task.{min(both)}: the experiment sweeps it; remove one")
+            for swept in _combinations(given.sweep):
+                layers = {place: given.params, f"{place}.sweep": swept}
+                choice = self._choose("encoding", given.plugin, layers, folder)
+                label = _sweep_label(name, _as_read(choice, swept))
+                layers[f'{where}.methods."{label}"'] = own = table.variants.get(label, {})
+                choice = self._choose("encoding", given.plugin, layers, folder)
+                whole = given.model_dump(exclude={"sweep"}, exclude_unset=True) | swept | own
+                tuned = table.tuning.parameters.get(label, []) if table.tuning else []
+                shown = {key: (choice.values | whole).get(key) for key in (*swept, *tuned)}
+                scramble = table.scramble if given.scramble is None else given.scramble
+                rest = {"task": given.task, "where": place, "table": whole, "scramble": scramble}
+                yield _method(label, choice, shown, **rest), choice
 
-    def _added(self, addition: Addition) -> tuple[Method, Choice]:
-        name, where = addition.name, f"--add {addition.name}"
+    def _added(self, addition: Addition, table: ExperimentTable) -> tuple[Method, Choice]:
+        name, given, where = addition.name, addition.params, f"--add {addition.name}"
         self.registry.get("encoding", name, "--add")
-        choice = self._choose("encoding", name, {where: addition.params}, Path.cwd())
-        return _method(name, choice, addition.params, task={}, where=where, added=True), choice
+        choice = self._choose("encoding", name, {where: given}, Path.cwd())
+        whole = {"plugin": name, **moved(dict(given), Path.cwd(), self.suite.folder)}
+        rest = {"task": {}, "where": where, "table": whole, "scramble": table.scramble}
+        label = _sweep_label(name, _as_read(choice, given))
+        return _method(label, choice, given, added=True, **rest), choice
 
     def _recipe(
         self, table: ExperimentTable, where: str, method: Method, encoding: Choice, swept: Any
@@ -124,19 +145,16 @@ class Expander:
             label = _label(_as_read(other := task(changes), changes))
             transfers[label.replace("=", "_").replace(",", "_")] = other
         budget = table.population, table.generations
-        return Recipe(encoding, own, *budget, transfers, table.scramble)
+        return Recipe(encoding, own, *budget, transfers, method.scramble)
 
 
-def _method(name: str, choice: Choice, swept: Mapping[str, Any], **rest: Any) -> Method:
-    values = _as_read(choice, swept)
-    return Method(
-        label=f"{name}[{_label(values)}]" if values else name,
-        plugin=choice.name,
-        params=choice.values,
-        swept=values,
-        uses_target=choice.uses_target,
-        **rest,
-    )
+def _method(label: str, choice: Choice, shown: Mapping[str, Any], **rest: Any) -> Method:
+    facts = {"plugin": choice.name, "params": choice.values, "uses_target": choice.uses_target}
+    return Method(label=label, swept=_as_read(choice, shown), **facts | rest)
+
+
+def _sweep_label(name: str, values: Mapping[str, Any]) -> str:
+    return f"{name}[{_label(values)}]" if values else name
 
 
 def _as_read(choice: Choice, given: Mapping[str, Any]) -> dict[str, Any]:

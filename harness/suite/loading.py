@@ -1,35 +1,41 @@
-"""Reads a suite file and applies a profile to it."""
+"""From a suite's document to its validated tables, with a profile and the options applied."""
 
+import json
 import os
-import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeAlias
+
+import tomli_w
 
 from harness.api.errors import BadInput, suggest
 from harness.api.validation import validate
 
+from .documents import Document, extended, find_suite, from_python, merge, read
 from .plan import title_of
-from .schema import MAX_FILE_BYTES, MAX_KEY_PARTS, ExperimentTable, SharedKeys, SuiteTable
+from .schema import SHARED_KEYS, ExperimentTable, SuiteTable
 
-SuiteSource: TypeAlias = str | os.PathLike[str]
-
-# tomllib's time and memory grow with the square of the parts in a dotted key.
-_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\."""
-_LONG_KEY = re.compile(rf"(?:^|[\[{{,])(?:{_KEY_PART}){{{MAX_KEY_PARTS}}}", re.MULTILINE)
+SuiteSource: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+"""A file, a shipped suite's name, or a dict with a file's keys and perhaps a `name`."""
 
 
 @dataclass(frozen=True)
 class Suite:
     path: Path
+    """For a dict, a name in the working folder that is no file."""
+    name: str
     profile: str | None
     text: str
     description: str
-    plugins: list[Path]
+    plugins: list[Path | type]
     experiments: dict[str, ExperimentTable]
+    given: str
+    """As the command names it."""
+    files: list[Path]
+    """Its own and those that it extends, resolved."""
+    without: tuple[str, ...] = ()
+    """The labels of methods to leave out."""
 
     @property
     def folder(self) -> Path:
@@ -37,78 +43,80 @@ class Suite:
 
     @property
     def title(self) -> str:
-        return title_of(self.path.stem, self.profile)
+        return title_of(self.name, self.profile)
 
     def where(self, experiment: str) -> str:
         return _where(self.path, self.profile, experiment)
 
+    def leaves_out(self, label: object) -> bool:
+        return isinstance(label, str) and not {*label_names(label)}.isdisjoint(self.without)
 
-def shipped_suites() -> dict[str, Path]:
-    folder = Path(str(files("harness_suites")))
-    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+def label_names(label: str) -> tuple[str, str]:
+    """A method of a sweep goes by its own label and by the sweep's."""
+    return label, label.partition("[")[0]
+
+
+def name_of_dict(source: Mapping[str, Any]) -> str:
+    name = source.get("name", "python")
+    if not isinstance(name, str) or not name.strip(".") or set(name) & set("/\\@\0"):
+        raise BadInput(f"name: expected text with no /, \\ or @, got {name!r:.80}")
+    return name
 
 
 def load_suite(
     source: SuiteSource,
     profile: str | None = None,
     only: Sequence[str] = (),
-    seeds: int | None = None,
+    without: Sequence[str] = (),
+    **budget: int | None,
 ) -> Suite:
-    """A suite by its path or its shipped name, cut down to what the command asks for."""
-    path = find_suite(source)
-    text, document = _parse(path)
-    top = validate(SuiteTable, document, f"{path}: ")
-    _check_choices(path, top, profile, only)
-    if seeds is not None and seeds < 1:
-        raise BadInput(f"--seeds: expected 1 or more, got {seeds}")
-    shared = top.model_dump(include=set(SharedKeys.model_fields))
+    """A suite as the command asks for it. `budget` replaces `seeds`, `population` and so on."""
+    classes: list[type] = []
+    if isinstance(source, Mapping):
+        path, document = Path(name := name_of_dict(source)), from_python(source, classes)
+        document.pop("name", None)
+        text = None
+    else:
+        path = find_suite(source)
+        name, (text, document) = path.stem, read(path)
+    files = [] if text is None else [path.resolve()]
+    whole = extended(document, path, files)
+    top = validate(SuiteTable, whole, f"{path}: ")
+    tables = {label: _with_shared(whole, table) for label, table in top.experiments.items()}
+    _check_choices(path, tables, profile, only)
+    budget = {key: value for key, value in budget.items() if value is not None}
+    for key, value in budget.items():
+        if not isinstance(value, int) or value < 1:
+            raise BadInput(f"--{key}: expected 1 or more, got {value}")
     experiments = {}
-    for name, table in top.experiments.items():
-        if not only or name in only:
+    for label, table in tables.items():
+        if not only or label in only:
             changes = _profiles(table).get(profile or "", {})
-            changes = changes if isinstance(changes, dict) else {}
-            merged = _merge(shared | table, changes) | ({"seeds": seeds} if seeds else {})
-            where = _where(path, profile, name)
-            experiments[name] = validate(ExperimentTable, merged, where)
+            merged = merge(table, changes if isinstance(changes, dict) else {}) | budget
+            experiments[label] = validate(ExperimentTable, merged, _where(path, profile, label))
     plugins = [path.parent / Path(plugin).expanduser() for plugin in top.plugins]
     for plugin in plugins:
         if not plugin.is_file():
             raise BadInput(f"{path}: plugins: there is no file {plugin}; correct the path")
-    return Suite(path, profile, text, top.description, plugins, experiments)
+    if text is None or "extends" in document:  # so that a report shows all that was run
+        flat = {key: value for key, value in whole.items() if key not in SHARED_KEYS}
+        text = tomli_w.dumps(json.loads(json.dumps(flat | {"experiments": tables}, default=repr)))
+    found: list[Path | type] = [*plugins, *classes]
+    given = name if isinstance(source, Mapping) else str(source)
+    origin = given, files if not isinstance(source, Mapping) else [], tuple(without)
+    return Suite(path, name, profile, text, top.description, found, experiments, *origin)
+
+
+def _with_shared(document: Document, table: Document) -> Document:
+    shared = {key: document[key] for key in SHARED_KEYS if key in document}
+    if not (table := dict(table)).pop("shares_methods"):
+        shared.pop("methods", None)
+    return merge(shared, table)
 
 
 def _where(path: Path, profile: str | None, experiment: str) -> str:
     return f"{path}{f' (profile {profile})' if profile else ''}: experiments.{experiment}"
-
-
-def find_suite(source: SuiteSource) -> Path:
-    path, shipped = Path(source).expanduser(), shipped_suites()
-    if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
-        return path
-    if str(source) in shipped:
-        return shipped[str(source)]
-    nearby = [str(file) for file in path.parent.glob("*.toml")]
-    raise BadInput(f"there is no suite {source}; {suggest(str(source), [*shipped, *nearby])}")
-
-
-def _parse(path: Path) -> tuple[str, dict[str, Any]]:
-    if (size := path.stat().st_size) > MAX_FILE_BYTES:
-        raise BadInput(
-            f"{path}: {size:,} bytes is over the limit of {MAX_FILE_BYTES:,} for a suite; "
-            "put large matrices in files of their own"
-        )
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        if key := _LONG_KEY.search(text):
-            line = text.count("\n", 0, key.start()) + 1
-            raise ValueError(f"a key in line {line} is over the limit of {MAX_KEY_PARTS} parts")
-        return text, tomllib.loads(text)
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path}: not UTF-8 text ({error.reason}); save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: not valid TOML: {error}") from None
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be read: {error.strerror}") from None
 
 
 def _profiles(table: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -116,19 +124,12 @@ def _profiles(table: Mapping[str, Any]) -> Mapping[str, Any]:
     return profiles if isinstance(profiles, Mapping) else {}
 
 
-def _check_choices(path: Path, top: SuiteTable, profile: str | None, only: Sequence[str]) -> None:
-    profiles = {name for table in top.experiments.values() for name in _profiles(table)}
+def _check_choices(
+    path: Path, tables: Mapping[str, Document], profile: str | None, only: Sequence[str]
+) -> None:
+    profiles = {name for table in tables.values() for name in _profiles(table)}
     if profile is not None and profile not in profiles:
         raise BadInput(f"{path}: unknown profile {profile!r}; {suggest(profile, profiles)}")
     for name in only:
-        if name not in top.experiments:
-            raise BadInput(f"{path}: unknown experiment {name!r}; {suggest(name, top.experiments)}")
-
-
-def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables merge key by key. Anything else, a list too, is replaced."""
-    merged = dict(base)
-    for key, value in changes.items():
-        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = _merge(merged[key], value) if both_tables else value
-    return merged
+        if name not in tables:
+            raise BadInput(f"{path}: unknown experiment {name!r}; {suggest(name, tables)}")

@@ -10,6 +10,7 @@ from harness.api.task import Score
 
 from .claims import Claim, Complexity
 from .runs import Recipe, Run
+from .spaces import Tuning
 
 
 def title_of(suite: str, profile: str | None) -> str:
@@ -29,10 +30,13 @@ class Method(_Record):
     """The task parameters that this method overrides."""
     uses_target: bool
     swept: dict[str, Any] = Field(default_factory=dict)
-    """The parameters that its label shows."""
+    """The parameters that were swept or tuned."""
     added: bool = False
     """It is not the suite's, but was added by the command."""
+    scramble: bool = False
     where: str = Field("", exclude=True)
+    table: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
+    """As a suite would give this method by itself."""
 
 
 class Point(_Record):
@@ -77,6 +81,7 @@ class Experiment(_Record):
     time_limit: float | None = None
     scramble: bool = False
     level: float | None = None
+    tuning: Tuning | None = None
 
     def runs(self) -> Iterator[Run]:
         limits = self.log_every, self.time_limit

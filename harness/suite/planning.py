@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from harness.api.errors import BadInput
+from harness.api.errors import BadInput, suggest
 from harness.api.task import Score
 from harness.registry import Registry
 from harness.registry.choice import Choice
@@ -52,6 +52,8 @@ def make_plan(
     check_counts(suite, len(additions))
     expander = Expander(suite, registry, additions)
     expansions = {name: expander.expand(name) for name in suite.experiments}
+    for label in set(suite.without) - expander.labels:
+        raise BadInput(f"--without: unknown method {label!r}; {suggest(label, expander.labels)}")
     runs = [run for expansion in expansions.values() for run in expansion.runs]
     facts = _inspect(suite, runs, scout)
     memory = max(_memory(suite, run, facts, scout.memory) for run in runs)
@@ -78,7 +80,7 @@ def make_plan(
             decline(run, reason)
     skips = [f"{method} skips {name}: {reason}" for (name, method), reason in misfits.items()]
     return Plan(
-        suite=suite.path.stem,
+        suite=suite.name,
         profile=suite.profile,
         description=suite.description,
         text=suite.text,
@@ -152,14 +154,21 @@ def _experiment(
         )
         for run in runs
     ]
+    labels = [label for label in expansion.methods if (name, label) not in misfits]
     own = {
         "name": name,
         "task": table.task.plugin,
         "task_params": table.task.params,
         "score": facts[id(runs[0].recipe.task), name].score,
         "seeds": seeds,
-        "methods": [m for label, m in expansion.methods.items() if (name, label) not in misfits],
+        "methods": [expansion.methods[label] for label in labels],
         "points": expansion.points,
         "cells": cells,
+        "claims": [
+            c
+            for c in table.claims
+            if not suite.leaves_out(c.method) and not suite.leaves_out(c.than)
+        ],
+        "note": f"{table.note} {table.tuning.describe(labels) if table.tuning else ''}".strip(),
     }
     return Experiment(**dict(table) | own)

@@ -1,7 +1,7 @@
 """Stanley (2007), Compositional pattern producing networks, with a fixed shape in place of NEAT."""
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pydantic
@@ -25,6 +25,12 @@ class Cppn(harness.VectorEncoding):
         sigma: float = pydantic.Field(0.3, ge=1e-6, le=1e6, description="The first step size.")
 
     vector_dtype = np.float32
+
+    search_space: ClassVar = {
+        **harness.VectorEncoding.search_space,
+        "hidden": [4, 8, 16],
+        "layers": [1, 2, 3],
+    }
 
     @classmethod
     def dimension(cls, params: Params, substrate: harness.Substrate) -> int:

@@ -6,6 +6,7 @@ develops on a substrate of any resolution.
 
 from functools import lru_cache
 from itertools import chain, combinations_with_replacement, count, islice
+from typing import ClassVar
 
 import numpy as np
 import pydantic
@@ -46,6 +47,11 @@ class Dct(harness.VectorEncoding):
         coefficients: int = pydantic.Field(
             70, ge=1, le=2000, description="Coefficients for each block, lowest frequencies first."
         )
+
+    search_space: ClassVar = {
+        **harness.VectorEncoding.search_space,
+        "coefficients": {"from": 10, "to": 500, "log": True},
+    }
 
     @classmethod
     def dimension(cls, params: Params, substrate: harness.Substrate) -> int:

@@ -1,7 +1,7 @@
 """HybrID (Clune, Beckmann, Pennock and Ofria, 2009): HyperNEAT, then direct evolution."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -66,6 +66,8 @@ class HybrID(harness.Encoding):
     """
 
     Params = HybridParams
+
+    search_space: ClassVar = {**HyperNEAT.search_space, "switch": {"from": 0.1, "to": 0.9}}
 
     def __init__(self, params: HybridParams, setup: harness.Setup) -> None:
         self._params, self._setup = params, setup

@@ -1,5 +1,7 @@
 """Each block as the product of two thin matrices. It is compact, and blind to coordinates."""
 
+from typing import ClassVar
+
 import numpy as np
 import pydantic
 
@@ -15,6 +17,8 @@ class LowRank(harness.VectorEncoding):
         )
 
     vector_dtype = np.float32
+
+    search_space: ClassVar = {**harness.VectorEncoding.search_space, "rank": [1, 2, 4, 8, 16]}
 
     @classmethod
     def dimension(cls, params: Params, substrate: harness.Substrate) -> int:

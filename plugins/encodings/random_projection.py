@@ -2,6 +2,7 @@
 neural networks with the hashing trick. It is the control for "small, but blind to geometry"."""
 
 from functools import lru_cache
+from typing import ClassVar
 
 import numpy as np
 import pydantic
@@ -18,6 +19,11 @@ class RandomProjection(harness.VectorEncoding):
         genes: int = pydantic.Field(100, ge=1, le=1_000_000, description="The genome's length.")
 
     vector_dtype = np.float32
+
+    search_space: ClassVar = {
+        **harness.VectorEncoding.search_space,
+        "genes": {"from": 10, "to": 1000, "log": True},
+    }
 
     @classmethod
     def dimension(cls, params: Params, substrate: harness.Substrate) -> int:

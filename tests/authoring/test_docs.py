@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbclient
+import nbformat
 import pandas as pd
 import pytest
 
@@ -20,30 +22,36 @@ from harness.store.tracking import open_store
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def blocks(page):
-    return re.findall(r"^```(\w+)\n(.*?)^```", (DOCS / page).read_text("utf-8"), re.S | re.M)
+def blocks(page, half=0):
+    text = (DOCS / page).read_text("utf-8").split("## From an idea to a paper's tables")[half]
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.S | re.M)
 
 
 @pytest.fixture
-def follow(command, install):
+def follow(command, install, monkeypatch):
     """Saves each block that names its file and gives each command. Returns their outputs."""
 
     def give(program, *words):
         if program == "pip":
             return install(words[-1])
+        if program == "cd":
+            return monkeypatch.chdir(*words)
+        if program in ("mkdir", "cp"):
+            return subprocess.check_call([program, *words])
         if program == "python":
             return subprocess.check_output([sys.executable, *words], text=True)
         if words == ("ui",):  # it would serve for ever, and has a test of its own
             with open_store(Location.find()) as store:
                 return comparison_links(Index(store), "")
-        smaller = ["--seeds", 1, "--workers", 1] if words[0] == "run" else []
+        smaller = ["--seeds", 1, "--workers", 1] if words[0] in ("run", "tune") else []
+        smaller += ["--trials", 2] if words[0] == "tune" else []
         status, output = command(*words, *smaller)
         assert status == 0, output
         return output
 
-    def follow(page):
+    def follow(page, half=0):
         outputs = []
-        for language, text in blocks(page):
+        for language, text in blocks(page, half):
             if language == "sh":
                 outputs += [give(*shlex.split(line)) for line in text.splitlines()]
             elif name := re.match(r"# (\S+)\n", text):
@@ -69,6 +77,33 @@ def test_the_tutorial(follow, command, capsys, empty_database):
     assert Path("results/show/ID/activations.png").exists()
     exec(blocks("formats.md")[0][1], {})
     assert 0 < float(capsys.readouterr().out.split()[-1]) < 22
+
+
+def test_from_an_idea_to_a_papers_tables(follow, empty_database):
+    assert len(blocks("tutorial.md", 1)[1][1].splitlines()) < 25
+    shutil.copy(empty_database, ".")
+    outputs = follow("tutorial.md", 1)
+    assert "5 reused from the store, 1 to run" in outputs[-1]
+    assert "Tuned with 2 trials each" in outputs[-1] and "Not tuned: cppn" in outputs[-1]
+    assert pd.read_csv("results/tuned/claims.csv")["declared"].tolist() == [True] + [False] * 5
+    assert "no-waves" in Path("results/tuned/tables.tex").read_text()
+    assert any(Path("results/tuned/figures").glob("*.pdf"))
+
+
+def test_the_same_in_a_jupyter_kernel(tmp_path, empty_database):
+    shutil.copy(empty_database, tmp_path)
+    steps = """
+table = {"task": {"plugin": "bit-mirroring", "size": 3}, "methods": {"hyper": {"plugin": Hyper}}}
+suite = {"population": 20, "generations": 5, "seeds": 2, "experiments": {"mirror": table}}
+harness.tune(suite, trials=2, seeds=1, out="tuned.toml", workers=1)
+harness.run("tuned.toml", plugins=Hyper, workers=1, seeds=1)
+"""
+    again = 'harness.run("tuned.toml", plugins=Hyper, quiet=True).runs["reused"].tolist()'
+    definition = blocks("tutorial.md", 1)[0][1]
+    cells = [*map(nbformat.v4.new_code_cell, [definition, steps, definition, again])]
+    cells = nbclient.execute(nbformat.v4.new_notebook(cells=cells), cwd=tmp_path).cells
+    assert "<table" in cells[1].outputs[-1].data["text/html"]
+    assert [output.data["text/plain"] for output in cells[3].outputs] == ["[True, False]"]
 
 
 def test_the_plugin_reference(follow):

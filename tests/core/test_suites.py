@@ -6,7 +6,7 @@ from lab import COMMAND, plan, suite_text
 
 import harness
 from harness.engine import machine
-from harness.suite.loading import shipped_suites
+from harness.suite.documents import shipped_suites
 
 
 def labels(plan):

@@ -34,6 +34,7 @@ _COSTS = {
     "genome/parameters": "genome size",
     "genome/hidden_nodes": "hidden nodes",
     "cpu_seconds": "CPU seconds",
+    "memory_mb": "worker's memory, MB",
 }
 _MOST_TICKS = 16
 _MOST_BANDS = 6

@@ -26,6 +26,13 @@ class HyperNEAT(harness.Encoding):
     Params: ClassVar[type[NeatParams]] = NeatParams
     special: ClassVar[str | None] = None
 
+    search_space: ClassVar = {
+        "add_node": {"from": 0.005, "to": 0.2, "log": True},
+        "add_link": {"from": 0.02, "to": 0.5, "log": True},
+        "weight_step": {"from": 0.05, "to": 3, "log": True},
+        "survival": {"from": 0.05, "to": 0.5, "log": True},
+    }
+
     def __init__(self, params: NeatParams, setup: harness.Setup) -> None:
         self._params, self._substrate, self._rng = params, setup.substrate, setup.rng
         self._form, self._scratch = self._form_for(setup.substrate), Scratch()

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -53,6 +53,12 @@ class Mosaic(harness.Encoding):
             True,
             description="Once a noisy task is solved, select for tolerance of disturbed weights.",
         )
+
+    search_space: ClassVar = {
+        "survival": {"from": 0.03, "to": 0.5, "log": True},
+        "parsimony": {"from": 0.005, "to": 0.3, "log": True},
+        "guessing": {"from": 0.01, "to": 0.5, "log": True},
+    }
 
     def __init__(self, params: Params, setup: harness.Setup) -> None:
         self.params, self.substrate, self.rng = params, setup.substrate, setup.rng

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -32,6 +32,13 @@ class Wavelet(harness.Encoding):
     """
 
     Params = WaveletParams
+
+    search_space: ClassVar = {
+        "add_wavelet": {"from": 0.01, "to": 0.5, "log": True},
+        "perturb": {"from": 0.05, "to": 1, "log": True},
+        "step": {"from": 0.01, "to": 1, "log": True},
+        "tournament": [2, 3, 5, 8],
+    }
 
     def __init__(self, params: WaveletParams, setup: harness.Setup) -> None:
         self.params, self.substrate, self.rng = params, setup.substrate, setup.rng
