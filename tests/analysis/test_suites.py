@@ -29,7 +29,7 @@ def test_claims_are_judged_at_the_papers_budgets_only(suite):
             small_gait = name == "gait" and profile != "paper"
             judged = {can_be_judged(claim, experiment) for claim in experiment.claims}
             assert judged == {profile != "quick" and not small_gait}
-            assert bool(experiment.note) == small_gait
+            assert ("budget" in experiment.note) == small_gait
 
 
 @pytest.mark.parametrize(("suite", "with_transfer"), [("dispute", None), ("leaderboard", "visual")])
