@@ -147,6 +147,13 @@ def test_a_mutation_cannot_write_past_its_memory(careless, error):
     assert memory["weight"].tolist() == [1] * 5 + [0] * 195
 
 
+def test_a_mutation_cannot_add_a_link_twice():
+    links, spans = np.zeros(200, genes.LINK), np.zeros(1, genes.SPAN)
+    mutate(np.zeros(1, genes.NODE), links, spans, False)
+    with pytest.raises(ValueError, match="there already"):
+        mutate(np.zeros(1, genes.NODE), links, spans, False)
+
+
 @pytest.mark.parametrize(
     ("place", "source", "target"), [(1, 2, 2), (1, 3, 2), (1, 10**6, 2), (1, 1, 3), (0, 0, 1)]
 )

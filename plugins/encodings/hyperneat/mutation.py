@@ -11,7 +11,7 @@ from harness import Array
 from .activations import clip
 from .genes import PRODUCT, WAVELET, is_basis, link_key, source_of, target_of
 from .routines import routine
-from .structure import Child, OutOfRoom, has_link, insert_link, insert_node, makes_cycle
+from .structure import Child, OutOfRoom, has_link, has_node, insert_link, insert_node, makes_cycle
 
 _NOT_A_SPLIT = -1
 _WIDTH_LIMIT = 100.0
@@ -55,12 +55,13 @@ def _new_weight(rules: Any, rng: Generator) -> Any:
 
 
 @routine
-def mark_node(context: Context, origin: Any) -> int:
+def mark_node(child: Child, context: Context, origin: Any) -> int:
     """A new node's id. Children that split the same link in one generation get the same one."""
     rules = context.rules
     if origin != _NOT_A_SPLIT:
         for node_id in range(rules.first_new_id, rules.next_id):
-            if context.origins[node_id - rules.first_new_id] == origin:
+            same_split = context.origins[node_id - rules.first_new_id] == origin
+            if same_split and not has_node(child, node_id):
                 return node_id
     if rules.next_id - rules.first_new_id == len(context.origins):
         raise OutOfRoom
@@ -86,7 +87,7 @@ def split_link(child: Child, kind: int, context: Context, rng: Generator) -> boo
     else:
         old.enabled = False
     key, weight = old.key, float(np.float64(old.weight))
-    node_id = mark_node(context, _NOT_A_SPLIT if kind == PRODUCT else key)
+    node_id = mark_node(child, context, _NOT_A_SPLIT if kind == PRODUCT else key)
     insert_node(child, node_id, kind)
     insert_link(child, link_key(source_of(key), node_id), 1.0, rules.generation)
     out_weight = weight / 2 if rules.halve_split else weight
@@ -105,7 +106,7 @@ def add_basis_node(child: Child, context: Context, rng: Generator) -> bool:
     rules = context.rules
     if child.size.nodes >= rules.max_nodes:
         return False
-    node_id = mark_node(context, np.int64(_NOT_A_SPLIT))
+    node_id = mark_node(child, context, np.int64(_NOT_A_SPLIT))
     node = child.nodes[insert_node(child, node_id, rules.special)]
     node.width = rules.first_width * np.exp(np.log(2.0) * (2 * rng.random() - 1))
     # A centre lies anywhere in the substrate. A wave starts at up to one period across it.

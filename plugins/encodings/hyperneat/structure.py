@@ -55,6 +55,8 @@ def insert_link(child: Child, key: int, weight: float, born: int) -> int:
     """Add an enabled, ordinary link and return its place."""
     if child.size.links == len(child.links):
         raise OutOfRoom
+    if has_link(child, key):
+        raise ValueError("a mutation added a link that was there already; ask has_link first")
     place = find_link(child, key)
     for later in range(child.size.links, place, -1):
         child.links[later] = child.links[later - 1]
@@ -70,6 +72,8 @@ def insert_node(child: Child, node_id: Any, kind: Any) -> int:
     """Add a node with no bias and return its place."""
     if child.size.nodes == len(child.nodes):
         raise OutOfRoom
+    if has_node(child, node_id):
+        raise ValueError("a mutation added a node that was there already; take ids from mark_node")
     place: int = child.size.nodes
     while place > 0 and child.nodes[place - 1].id > node_id:
         child.nodes[place] = child.nodes[place - 1]
