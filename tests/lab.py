@@ -14,6 +14,7 @@ import pandas as pd
 import psutil
 
 import harness
+from harness.engine.patches import Patches
 from harness.engine.pool import Pool
 from harness.engine.scouting import Scout
 from harness.engine.snapshot import Snapshot
@@ -65,7 +66,7 @@ def shared_pool():
 
 def plan(path, profile=None, add=(), **options):
     suite = load_suite(path, profile, **options)
-    scout = Inspector(shared_pool(), Snapshot(()), None)
+    scout = Inspector(shared_pool(), Snapshot((), Patches()), None)
     record = {"command": "", "created": "", "versions": {}}
     return make_plan(suite, Registry(suite.plugins), [*map(Addition.parse, add)], scout, **record)
 

@@ -11,6 +11,8 @@ from harness.api.errors import Outage, Stopped
 
 from . import options
 
+_AFTER_FRESH = "if its runs had begun, the same command without --fresh"
+
 
 def run(
     suite: options.Suite,
@@ -31,7 +33,7 @@ def run(
 ) -> None:
     """Run what the store lacks of a suite, and write its report."""
     given: dict[str, Any] = dict(locals())
-    with _resumable("" if dry_run else "the same command" + " without --fresh" * fresh):
+    with _resumable("" if dry_run else _AFTER_FRESH if fresh else "the same command"):
         report = harness.run(**given)
     if report and report.failed:
         raise typer.Exit(1)

@@ -10,10 +10,11 @@ from typing import Any
 from rich.console import Console
 
 from harness.engine import machine
+from harness.engine.patches import Patches
 from harness.engine.pool import Pool
-from harness.engine.scouting import Scout
-from harness.engine.snapshot import Snapshot
-from harness.registry import Registry, libraries
+from harness.engine.scouting import Repatched, Scout
+from harness.engine.snapshot import Snapshot, some_of
+from harness.registry import Registry, files, libraries
 from harness.suite.additions import Addition
 from harness.suite.loading import Suite
 from harness.suite.plan import Plan
@@ -26,11 +27,13 @@ class Planner:
 
     def __init__(self, verb: str, suite: Suite, pool: Pool, console: Console, **options: Any):
         libraries.forget()
+        files.forget_edited(and_plugin_files=True)
+        patches = Patches.watching()
         added = listed(options["add"])
         classes = [each for each in added if isinstance(each, type)]
         self.registry = Registry([*suite.plugins, *listed(options["plugin"]), *classes])
         self.additions = [Addition.parse(getattr(each, "__name__", str(each))) for each in added]
-        self.snapshot, self.pool = Snapshot(self.registry.built_in), pool
+        self.snapshot, self.pool = Snapshot(self.registry.built_in, patches), pool
         self._console, self._is_first = console, True
         self._record = {
             "command": shlex.join(["harness", verb, suite.given, *_words(options)]),
@@ -40,7 +43,13 @@ class Planner:
 
     def plan(self, suite: Suite, additions: Sequence[Addition] = ()) -> Plan:
         scout = Scout(self.pool, self.snapshot, self._while_workers_start)
-        plan = make_plan(suite, self.registry, additions, scout, **self._record)
+        try:
+            plan = make_plan(suite, self.registry, additions, scout, **self._record)
+        except Repatched:
+            return self.plan(suite, additions)
+        patched = self.snapshot.patches.values.items() if self._is_first else ()
+        if names := [f"{module}.{path}" for module, values in patched for path in values]:
+            self._console.print(f"Taken from memory, and not from their files: {some_of(names)}")
         for failure in self.registry.failures if self._is_first else ():
             self._console.print(f"warning: {failure}", style="yellow")
         if self._is_first and self.pool.is_cluster:

@@ -8,11 +8,13 @@ import shutil
 import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from harness.api.errors import Stopped
-from harness.registry.choice import WORKER_FOLDER
+from harness.registry.choice import scratch
 from harness.registry.tracing import TRACE
 
 from . import worker  # noqa: F401 - before the tracing, which would compile it afresh
@@ -22,20 +24,31 @@ from .processes import CRASH_LOG, READY, end_children, receive, send
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    folder = Path(os.environ[WORKER_FOLDER])
+    scratch.append(folder := Path(sys.argv[2]))
     requests, replies = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
     # What plugins print or read must stay out of the two pipes, and so must processes they fork.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=replies.close)
+        os.register_at_fork(after_in_child=lambda: setattr(watchdog, "log", None))
     watchdog.log = (folder / CRASH_LOG).open("wb")
     faulthandler.enable(watchdog.log)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs, folder), daemon=True).start()
     replies.write(READY)
     excuse_compiling()
-    TRACE.install(excused)
+
+    @contextmanager
+    def importing() -> Iterator[None]:
+        is_outermost = not watchdog.is_excused
+        with excused():
+            yield
+            if is_outermost and job:
+                job.patches.apply()
+
+    job: Any = None
+    TRACE.install(importing)
     while True:
         function, job, arguments = pickle.loads(jobs.get())
         try:

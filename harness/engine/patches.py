@@ -1,56 +1,94 @@
-"""Workers import a module from its file, so a constant that was set in memory would be lost."""
+"""Workers import a module from its file. What a script has set in it since is carried to them."""
 
-import ast
+import inspect
+import pickle
 import sys
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass, field
+from functools import reduce
+from types import FunctionType, ModuleType
 from typing import Any
 
 from harness.api.errors import BadInput
+from harness.registry import pickling
+from harness.registry.libraries import library_of
 
-_PLAIN = ("builtins", "numpy")
-
-
-def refuse_patched(path: Path, plugin: str) -> None:
-    """Raise if this process has imported the file, and has other constants than it."""
-    last_name = path.parent.name if path.stem == "__init__" else path.stem
-    for name, module in list(sys.modules.items()):
-        if name.endswith(last_name) and vars(module).get("__file__") == str(path):
-            with suppress(OSError, SyntaxError):
-                for constant in _patched(ast.parse(path.read_bytes()), module):
-                    raise BadInput(
-                        f"{name}.{constant} is not in memory what it is in {path}, from which the "
-                        f"workers import it for {plugin!r}. Reload the module, or make the value "
-                        "a parameter"
-                    )
+Digests = dict[str, dict[str, str]]
+"""For each module, a digest of each of its globals and of its classes' attributes."""
+_CODE = "code "
+as_imported: Digests = {}
+"""In a worker: the watched modules, before any run has touched them."""
 
 
-def _patched(scope: ast.Module | ast.ClassDef, holder: Any) -> Iterator[str]:
-    """The names that a module or class sets just once, to a literal, and that now differ."""
-    writes = Counter(map(_written_name, ast.walk(scope)))
-    for statement in scope.body:
-        match statement:
-            case ast.ClassDef(name=name) if not writes[name]:
-                inner = _patched(statement, getattr(holder, name, None))
-                yield from (f"{name}.{each}" for each in inner)
-            case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
-                with suppress(ValueError, TypeError, KeyError):
-                    literal, held = ast.literal_eval(value), vars(holder)[name]  # type: ignore[arg-type]
-                    # An empty container is a cache, and a metaclass may wrap a literal.
-                    is_constant = writes[name] == 1 and literal not in ([], {})
-                    if is_constant and type(held).__module__ in _PLAIN and held != literal:
-                        yield name
+@dataclass(frozen=True)
+class Patches:
+    watched: frozenset[str] = frozenset()
+    """The user's modules that were in memory before the command."""
+    values: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)
+
+    @classmethod
+    def watching(cls) -> "Patches":
+        files = {
+            name: getattr(each, "__dict__", {}).get("__file__")
+            for name, each in sys.modules.items()
+        }
+        own = (name for name, file in files.items() if file and not library_of(file))
+        return cls(
+            frozenset(name for name in own if name.partition(".")[0] not in ("harness", "__main__"))
+        )
+
+    def apply(self) -> None:
+        """In a worker, to the modules that it has just imported."""
+        for name in (self.watched - as_imported.keys()) & sys.modules.keys():
+            as_imported[name] = _digests(sys.modules[name])
+            for path, value in self.values.get(name, {}).items():
+                *owners, last = path.split(".")
+                setattr(reduce(getattr, owners, sys.modules[name]), last, pickle.loads(value))
 
 
-def _written_name(node: ast.AST) -> str | None:
-    """The `a` of `a = 1`, `a.b = 1`, `a[0] = 1` and `a.append(1)`."""
-    match node:
-        case ast.Name(name, ast.Store()) | ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
-            return name
-        case ast.Attribute(ast.Name(name), _, ast.Store()):
-            return name
-        case ast.Subscript(ast.Name(name), _, ast.Store()):
-            return name
-    return None
+def differing(name: str, imported: Mapping[str, str], is_built_in: bool) -> dict[str, Any]:
+    """What this process has in a module that a worker's fresh import of it has not."""
+    if (module := sys.modules.get(name)) is None:
+        return {}
+    here, members = _digests(module), dict(_members(module))
+    paths = [path for path in here.keys() & imported.keys() if here[path] != imported[path]]
+    if any(here[path].startswith(_CODE) and imported[path].startswith(_CODE) for path in paths):
+        raise BadInput(
+            f"{module.__file__} has been edited since it was imported; reload {name}, or give the "
+            "file as a plugin"
+        )
+    # A built-in plugin's dictionaries are caches, which using it by hand fills.
+    return {
+        p: members[p] for p in sorted(paths) if not (is_built_in and isinstance(members[p], dict))
+    }
+
+
+def _members(holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in list(vars(holder).items()):
+        is_bookkeeping = name.startswith(("__", "_abc_")) and not inspect.isroutine(value)
+        if not is_bookkeeping and not isinstance(value, ModuleType):
+            yield prefix + name, value
+        home = holder.__module__ if prefix else holder.__name__
+        if isinstance(value, type) and (value.__module__, value.__qualname__) == (
+            home,
+            prefix + name,
+        ):
+            yield from _members(value, f"{prefix}{name}.")
+
+
+def _digests(module: ModuleType) -> dict[str, str]:
+    digests = {}
+    for path, value in _members(module):
+        with suppress(Exception):  # such as a lock, which has no value to speak of
+            inner = (
+                inspect.unwrap(value)
+                if hasattr(type(value), "__get__") or callable(value)
+                else None
+            )
+            is_own = isinstance(inner, FunctionType) and inner.__globals__ is vars(module)
+            if is_own and inner and inner.__qualname__ == path:
+                digests[path] = _CODE + pickling.digest(inner.__code__)
+            else:
+                digests[path] = pickling.digest(value)
+    return digests

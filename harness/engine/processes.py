@@ -13,13 +13,13 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 from harness.api.errors import Stopped
-from harness.registry.choice import WORKER_FOLDER
 
 from .records import Failure
 
@@ -30,6 +30,8 @@ ENVIRONMENT = {
     **{f"{library}_THREADS": "1" for library in _THREADS},
     "PYTHONHASHSEED": "0",  # or else the order of a set would differ from run to run
 }
+_IDLE_SECONDS = 20
+"""A cluster's worker is not told when a command ends, and may serve two at once."""
 _ATTEMPTS = 2
 """A worker may be killed from outside, so one death is not yet the run's fault."""
 
@@ -67,7 +69,8 @@ class Process:
     """Serves one command. `paths` are added to what this process can import from."""
 
     def __init__(self, command: str, paths: Sequence[str]) -> None:
-        self.command, self.is_busy, self._is_ready = command, True, False
+        self.command, self._is_ready = command, False
+        self.idle_since: float | None = None
         self._folder = Path(tempfile.mkdtemp(prefix="harness-"))
         self._process: Any = subprocess.Popen(
             [
@@ -75,11 +78,12 @@ class Process:
                 "-c",
                 _START,
                 json.dumps([*map(str, dict.fromkeys([*sys.path, *paths]))]),
+                self._folder,
             ],
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | ENVIRONMENT | {WORKER_FOLDER: str(self._folder)},
+            env=os.environ | ENVIRONMENT,
             process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the command
         )
 
@@ -103,6 +107,9 @@ class Process:
         if self._process.poll() is None:
             end_children(self._process.pid)
             self._process.kill()
+        if os.name == "posix":  # what it started is orphaned if it has died, but is in its group
+            with suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
         self._process.wait()
         self._process.stdin.close()
         self._process.stdout.close()
@@ -121,11 +128,13 @@ class _Processes:
         with self._lock:
             if command.partition("/")[0] in self._ended:
                 raise Stopped("the command has ended")
-            for process in [each for each in self._all if not each.is_busy]:
+            for process in [each for each in self._all if each.idle_since]:
                 if process.command == command:
-                    process.is_busy = True
+                    process.idle_since = None
                     return process
-                self._remove(process)
+                is_replaced = process.command.partition("/")[0] == command.partition("/")[0]
+                if is_replaced or time.monotonic() > (process.idle_since or 0) + _IDLE_SECONDS:
+                    self._remove(process)
             self._all.append(Process(command, paths))
             return self._all[-1]
 
@@ -158,7 +167,7 @@ def run_apart(
     for _ in range(_ATTEMPTS):
         process = PROCESSES.take(command, paths)
         if reply := process.call(request):
-            process.is_busy = False
+            process.idle_since = time.monotonic()
             if isinstance(result := pickle.loads(reply), Stopped):
                 raise result
             return result

@@ -15,7 +15,7 @@ from harness.suite.runs import Run
 from . import worker
 from .pool import Pool
 from .records import Failure, Progress
-from .snapshot import Snapshot
+from .snapshot import Snapshot, some_of
 
 _JOBS_PER_WORKER = 2
 """One runs while one waits, so that no worker idles while the store is written."""
@@ -111,16 +111,17 @@ class Scheduler:
 
     def _vet(self, job: worker.Job, latest: Progress) -> Progress | Failure | None:
         """The slice, if it read what the command began with. None if it is worth another try."""
-        snapshot, is_local = self._snapshot, self._pool.is_local
-        if not (found := snapshot.discrepancies(job.run.recipe, latest.dependencies, is_local)):
+        snapshot = self._snapshot
+        if not (found := snapshot.discrepancies(job.run.recipe, latest.dependencies)):
             return latest
         if snapshot.send_missing(found):
             self._pool.renew()
         if snapshot.job(job.run).sources != job.sources:
             return None
-        if is_local:
-            return Failure(f"{snapshot.describe(found)} changed while the command was running")
+        names = some_of(name for _, name in found)
+        if self._pool.is_local:
+            return Failure(f"{names} changed while the command was running")
         raise Stopped(
-            f"a worker was refused because its code differs: {snapshot.describe(found)}. "
-            "Install the same versions everywhere and restart the workers"
+            f"a worker was refused because its code differs: {names}. "
+            "Give every machine the same versions, files and variables, and restart the workers"
         )

@@ -14,6 +14,10 @@ from .records import Failure
 from .snapshot import Snapshot
 
 
+class Repatched(Exception):
+    """The workers lacked values that are set in memory here. They now have them: plan again."""
+
+
 class Scout:
     """It fills the snapshot, and keeps the local workers within the machine's memory."""
 
@@ -26,7 +30,7 @@ class Scout:
 
     def inspect(self, tasks: Sequence[tuple[Choice, Run, range]]) -> list[TaskFacts | str]:
         jobs = [
-            self._pool.submit(worker.inspect, worker.Job(run), task, seeds, here=True)
+            self._pool.submit(worker.inspect, self._snapshot.job(run), task, seeds, here=True)
             for task, run, seeds in tasks
         ]
         found = map(self._pool.collect, jobs)
@@ -34,8 +38,11 @@ class Scout:
 
     def try_out(self, runs: Sequence[Run], memory: float) -> list[str | None]:
         self._make_room(memory)
+        patches = self._snapshot.patches
         jobs = [
-            self._pool.submit(worker.play_opening, worker.Job(run), self._own_memory, here=True)
+            self._pool.submit(
+                worker.play_opening, self._snapshot.job(run), self._own_memory, here=True
+            )
             for run in runs
         ]
         self._meanwhile(runs)
@@ -46,6 +53,9 @@ class Scout:
             self._make_room(opening.memory)
             is_elsewhere = opening.digest == "MemoryError" and not self._pool.is_local
             misfits.append(None if is_elsewhere else opening.misfit)
+        if self._snapshot.patches is not patches:
+            self._pool.renew()
+            raise Repatched
         return misfits
 
     def _make_room(self, needed: float) -> None:

@@ -1,7 +1,9 @@
 """The jobs of a worker's process: a slice of a run, its opening, a look at a task, a picture."""
 
+import os
 import pickle
 import random
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,6 +22,8 @@ from harness.api.substrate import Substrate
 from harness.api.task import Score, Task
 from harness.registry import pickling
 from harness.registry.choice import Choice, Sources
+from harness.registry.inputs import digest_input, locate
+from harness.registry.libraries import library_of
 from harness.registry.tracing import TRACE
 from harness.suite.planning import TaskFacts
 from harness.suite.runs import Run
@@ -29,6 +33,7 @@ from .building import build_encoding, build_task, seen_substrate
 from .champion import Champion, with_layout
 from .clock import Clock, excused, watchdog
 from .evolution import Evolution, measure, prepare
+from .patches import Digests, Patches, as_imported
 from .records import Dependencies, Failure, Progress, printable, to_records
 from .scoring import check_batch, screen
 
@@ -46,6 +51,7 @@ class Job:
 
     run: Run
     sources: Mapping[str, Sources] = field(default_factory=dict)
+    patches: Patches = field(default_factory=Patches)
 
     def begin(self) -> None:
         recipe = self.run.recipe
@@ -61,7 +67,9 @@ class Job:
         if choice.file:
             TRACE.note_source(choice.code, choice.settle({}) / choice.file.name)
         with TRACE.loading(choice.code, choice.package), excused():
-            return choice.load()
+            loaded = choice.load()
+            self.patches.apply()
+        return loaded
 
     def task(self, choice: Choice, seed: int) -> Task:
         cls, params = self.load(choice)
@@ -95,8 +103,13 @@ class Job:
     def dependencies(self) -> Dependencies:
         found = {"harness": _core_inputs()}
         for choice in self.run.recipe.plugins:
-            inputs = TRACE.inputs(choice.code, choice.settle({}))
-            found[choice.kind] = {"its class": choice.definition, **inputs}
+            inputs, marks = TRACE.inputs(choice.code, choice.settle({})), choice.marks
+            if not any(map(os.path.isabs, inputs)):  # such a path may lead from its folder
+                del marks["its folder"]
+            name, home = f"import {choice.package}", choice.settle({})
+            if choice.package and library_of(str(locate(name, home))):
+                inputs[name] = digest_input(name, home)
+            found[choice.kind] = marks | inputs
         return found
 
 
@@ -213,6 +226,10 @@ def inspect(job: Job, choice: Choice, seeds: range) -> TaskFacts | str:
                     f"the {attribute} of the task {choice.name!r} is {found!r:.60}; "
                     f"set {attribute} = {example}"
                 )
+        try:
+            task.substrate.check_scale()
+        except BadInput as error:
+            return printable(error)
         lines = {line: float(level) for line, level in task.reference_lines.items()}
         size, remark = task.substrate.size, printable(task.remark)
         return TaskFacts(task.score, size, task.target is not None, lines, remark)
@@ -231,6 +248,9 @@ class Opening:
     dependencies: Dependencies = field(default_factory=dict)
     misfit: str | None = None
     memory: float = 0
+    files: dict[str, set[str]] = field(default_factory=dict)
+    """For each kind of plugin, the files that it is sure to have needed."""
+    modules: Digests = field(default_factory=dict)
 
 
 def play_opening(job: Job, memory: float) -> Opening:
@@ -255,7 +275,15 @@ def play_opening(job: Job, memory: float) -> Opening:
                 declines = isinstance(caught[0], Unsupported | BadInput)
                 misfit = printable(caught[0]) or "it gave no reason" if declines else None
     outcome = type(caught[0]).__name__ if caught else digest.hexdigest()
-    return Opening(outcome, job.dependencies(), misfit, peak)
+    plugins = run.recipe.plugins
+    files = {each.kind: TRACE.just_read(each.code, each.settle({})) for each in plugins}
+    used = {file for each in plugins for file in TRACE.reach(each.code)}
+    modules = {
+        name: each
+        for name, each in as_imported.items()
+        if getattr(sys.modules.get(name), "__file__", None) in used
+    }
+    return Opening(outcome, job.dependencies(), misfit, peak, files, modules)
 
 
 def _first_batch(evolution: Evolution, task: Task, digest: Any) -> float:

@@ -6,6 +6,7 @@ import pickle
 import re
 import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,8 +23,8 @@ from .inputs import digest_bytes, digest_file, locate
 
 Sources = Mapping[str, bytes]
 """The content of a plugin's own files, by their names as inputs."""
-WORKER_FOLDER = "HARNESS_WORKER_FOLDER"
-"""The variable that names a worker's temporary folder."""
+scratch: list[Path] = []
+"""In a worker, its temporary folder."""
 _homes: dict[str, Path] = {}
 _loaded: set[str] = set()
 
@@ -84,7 +85,7 @@ class InputFile:
         """A path to this content on this machine."""
         if digest_file(self.origin) == self.digest:
             return self.origin
-        return _write(_scratch() / self.digest / self.origin.name, self.content)
+        return _write(scratch[0] / self.digest / self.origin.name, self.content)
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Choice:
     kind: str
     name: str
     module: str | None
-    """The module that registers it, if it is sent by name."""
+    """The module that registers it, if it is installed or a file."""
     file: Path | None
     home: Path
     """The folder in which its neighbours are."""
@@ -111,7 +112,7 @@ class Choice:
     optimizer: "Choice | None"
 
     @classmethod
-    def of(cls, configured: Configured, registry: Registry) -> "Choice":
+    def of(cls, configured: Configured) -> "Choice":
         plugin, files = configured.plugin, list[InputFile]()
 
         def collect(path: Path) -> Path:
@@ -121,29 +122,32 @@ class Choice:
             return name
 
         params = replace_paths(configured.params, collect)
-        is_named = bool(plugin.distribution or plugin.file) and pickling.is_by_name(plugin.cls)
-        for modules in [[]] if is_named else [pickling.own_modules(registry.built_in), []]:
-            try:
-                with pickling.by_value(modules):
-                    pickled = pickling.dumps((plugin.cls, params))
-                    digests = pickling.digest(plugin.cls), pickling.digest(dict(params))
-                break
-            except Exception as error:  # it holds a lock, say; its module may be importable
-                if not modules:
-                    raise BadInput(
-                        f"the class of {plugin.name!r} cannot be sent to a worker ({error}); "
-                        "move it into a file and give that as a plugin"
-                    ) from None
+        home, module = _home(plugin), sys.modules.get(plugin.cls.__module__)
+        is_registered = bool(plugin.distribution or plugin.file)
+        try:
+            with (
+                nullcontext()
+                if is_registered or _is_findable(module, home)
+                else pickling.by_value(module)
+            ):
+                is_named = is_registered and pickling.is_by_name(plugin.cls)
+                pickled = pickling.dumps((plugin.cls, params))
+                digests = pickling.digest(plugin.cls), pickling.digest(dict(params))
+        except Exception as error:
+            raise BadInput(
+                f"the class of {plugin.name!r} cannot be sent to a worker ({error}); "
+                "move it into a file and give that as a plugin"
+            ) from None
         values = _as_json(params)
-        optimizer = configured.optimizer and cls.of(configured.optimizer, registry)
+        optimizer = configured.optimizer and cls.of(configured.optimizer)
         if optimizer:
             values["optimizer"] = {"plugin": optimizer.name, **optimizer.values}
         return cls(
             plugin.kind,
             plugin.name,
-            plugin.module if is_named else None,
+            plugin.module if is_registered else None,
             plugin.file,
-            home := _home(plugin),
+            home,
             f"{plugin.module}:{plugin.cls.__qualname__}" if is_named else digests[0],
             f"{plugin.kind} {plugin.name} {home} {digests[0]}",
             values,
@@ -159,6 +163,11 @@ class Choice:
         """Its top-level module, if it is installed."""
         return self.module.partition(".")[0] if self.module and not self.file else None
 
+    @property
+    def marks(self) -> dict[str, str]:
+        """The inputs that are known without looking at any file."""
+        return {"its class": self.definition, "its folder": digest_bytes(os.fsencode(self.home))}
+
     def settle(self, sources: Sources) -> Path:
         """Make its files importable here as the coordinator has them. Returns their home."""
         if self.code not in _homes or (sources and self.code not in _loaded):
@@ -167,7 +176,7 @@ class Choice:
             here = {name: locate(name, home) for name in sources}
             here |= {self.file.name: self.file} if self.file else {}
             if any(digest_file(here[n]) != digest_bytes(c, n) for n, c in sources.items()):
-                home = _homes[self.code] = _scratch() / digest_bytes(self.code.encode())
+                home = _homes[self.code] = scratch[0] / digest_bytes(self.code.encode())
                 for name, content in sources.items():
                     _write(home / name, content)
                 sys.path.insert(0, str(home))
@@ -206,6 +215,16 @@ def _as_json(params: Any) -> dict[str, Any]:
     return dict(settled(params.model_dump(**options), params.model_dump(mode="json", **options)))
 
 
+def _is_findable(module: Any, home: Path) -> bool:
+    """False for a module that was loaded from a file under a name that no import would find."""
+    if not (file := getattr(module, "__file__", None)) or module.__name__ == "__main__":
+        return True
+    stem = module.__name__.replace(".", "/")
+    return Path(file) in (locate(f"{stem}.py", home), locate(f"{stem}/__init__.py", home)) or bool(
+        libraries.library_of(file)
+    )
+
+
 def _home(plugin: Plugin) -> Path:
     top = sys.modules.get(plugin.module.partition(".")[0])
     place = plugin.file or [*getattr(top, "__path__", ()), getattr(top, "__file__", None)][0]
@@ -217,7 +236,3 @@ def _write(path: Path, content: bytes) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     return path
-
-
-def _scratch() -> Path:
-    return Path(os.environ[WORKER_FOLDER])

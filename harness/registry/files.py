@@ -12,6 +12,7 @@ from .inputs import digest_file
 from .libraries import library_of
 
 _folders: list[Path] = []
+_plugin_files: set[str] = set()
 _imported: dict[str, tuple[Path, str]] = {}
 
 
@@ -44,6 +45,7 @@ def import_file(path: Path) -> ModuleType:
     name = f"{re.sub(r'[^0-9A-Za-z]', '_', path.stem)}_{digest_file(path)[:8]}"
     if name in sys.modules and sys.modules[name].__file__ == str(path):
         return sys.modules[name]
+    _plugin_files.add(name)
     loader = importlib.machinery.SourceFileLoader(name, str(path))
     spec = importlib.util.spec_from_file_location(name, path, loader=loader)
     assert spec is not None
@@ -69,7 +71,7 @@ def watching_for_edits(package: str = "") -> Iterator[None]:
                 _imported[name] = Path(file), digest_file(Path(file))
 
 
-def forget_edited() -> None:
+def forget_edited(and_plugin_files: bool = False) -> None:
     """If any of those modules has been edited, have all of them imported afresh."""
     if any(digest_file(path) != digest for path, digest in _imported.values()):
         for name, (path, _) in _imported.items():
@@ -77,4 +79,7 @@ def forget_edited() -> None:
             with suppress(OSError):  # bytecode misses an edit within the same second
                 Path(importlib.util.cache_from_source(str(path))).unlink()
         _imported.clear()
+    # A default in one of these may come from a file that has changed.
+    while and_plugin_files and _plugin_files:
+        sys.modules.pop(_plugin_files.pop(), None)
     importlib.invalidate_caches()

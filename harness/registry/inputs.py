@@ -5,6 +5,8 @@ or else relative to the plugin's home or to the import path, as `helper.py` and 
 """
 
 import os
+import re
+from collections.abc import Mapping
 from functools import lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -15,7 +17,8 @@ from xxhash import xxh3_64_hexdigest
 from . import libraries
 
 Inputs: TypeAlias = dict[str, str]
-ABSENT = "absent"
+ABSENT, LISTING = "absent", "folder "
+_OUR_OWN = re.compile(r"__pycache__|\.harness|results|mlflow\.db.*|.*-harness")
 UNSTEADY = "unsteady"
 """The digest of a file that the run itself changes. It matches nothing."""
 
@@ -38,10 +41,10 @@ def locate(name: str, home: Path) -> Path:
     return place / rest if place and (rest or place.name == top) else home / name
 
 
-def digest_input(name: str, home: Path) -> str:
-    """What a run would find there now."""
+def digest_input(name: str, home: Path, variables: Mapping[str, str] | None = None) -> str:
+    """What a run would find there now, in a process that has these variables set too."""
     if name.startswith("$"):
-        value = os.environ.get(name[1:])
+        value = (variables or {}).get(name[1:]) or os.environ.get(name[1:])
         return ABSENT if value is None else digest_bytes(os.fsencode(f"{name}={value}"))
     path = locate(name, home)
     if not name.startswith("import ") or not path.exists():
@@ -66,6 +69,6 @@ def digest_file(path: Path) -> str:
 @lru_cache(maxsize=10_000)
 def _digest(path: Path, *state: int) -> str:
     if path.is_dir():
-        names = sorted({each.name for each in path.iterdir()} - {"__pycache__"})
-        return digest_bytes(os.fsencode("/".join(names)))
+        names = sorted(each.name for each in path.iterdir() if not _OUR_OWN.fullmatch(each.name))
+        return LISTING + digest_bytes(os.fsencode("/".join(names)))
     return digest_bytes(path.read_bytes(), path.name) if path.is_file() else UNSTEADY

@@ -3,7 +3,7 @@
 import hashlib
 import io
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from types import CodeType
@@ -12,12 +12,10 @@ from typing import Any, TypeVar
 import cloudpickle
 import pydantic
 
-from .libraries import library_of
-
 _CACHED_FUNCTION = type(lru_cache(print))
 # Where a class was defined, and what Python and pydantic have since noted on it.
 _BOOKKEEPING = {
-    *("__file__", "__path__", "__spec__", "__loader__", "__cached__", "__firstlineno__"),
+    *("__file__", "__path__", "__spec__", "__loader__", "__cached__", "__firstlineno__", "__doc__"),
     *(
         "__slotnames__",
         "__signature__",
@@ -31,28 +29,14 @@ _BOOKKEEPING = {
 _kernels: dict[str, Any] = {}
 
 
-def own_modules(installed: Collection[str]) -> list[Any]:
-    """The top-level modules in memory that are the user's, apart from the `installed` plugins."""
-    return [
-        module
-        for name, module in list(sys.modules.items())
-        if "." not in name and name not in ("harness", "__main__", *installed)
-        for place in [vars(module).get("__file__") or [*vars(module).get("__path__", ()), ""][0]]
-        if place and not library_of(place) and module.__name__ == name
-    ]
-
-
 @contextmanager
-def by_value(modules: Collection[Any]) -> Iterator[None]:
-    """Inside, these modules' code and data are pickled as they are in memory, and not by name."""
-    added = [m for m in modules if m.__name__ not in cloudpickle.list_registry_pickle_by_value()]
-    for module in added:
-        cloudpickle.register_pickle_by_value(module)
+def by_value(module: Any) -> Iterator[None]:
+    """Inside, this module's code and data are pickled as they are in memory, and not by name."""
+    cloudpickle.register_pickle_by_value(module)
     try:
         yield
     finally:
-        for module in added:
-            cloudpickle.unregister_pickle_by_value(module)
+        cloudpickle.unregister_pickle_by_value(module)
 
 
 def _rebuild_kernel(function: Any, options: dict[str, Any], stamp: str) -> Any:
@@ -106,7 +90,7 @@ class _Canonical(_Pickler):
         if isinstance(item, CodeType):
             return item.co_code, item.co_consts, item.co_names, item.co_varnames, item.co_argcount
         if isinstance(item, pydantic.BaseModel):
-            return type(item), dict(item)
+            return type(item), dict(item), item.__pydantic_private__
         if type(item) is dict:
             return [(key, value) for key, value in item.items() if key not in _BOOKKEEPING]
         return item.__name__ if isinstance(item, TypeVar) else None
@@ -125,7 +109,7 @@ def is_by_name(item: Any) -> bool:
     for name in item.__qualname__.split("."):
         found = getattr(found, name, None)
     sent = {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    return found is item and item.__module__.partition(".")[0] not in sent
+    return found is item and item.__module__ not in sent
 
 
 def dumps(item: Any) -> bytes:

@@ -9,6 +9,8 @@ import builtins
 import importlib
 import importlib.util
 import os
+import re
+import shutil
 import sys
 import time
 from collections import defaultdict
@@ -47,6 +49,9 @@ class Trace:
         self._packages: dict[str, str] = {}
         self._loading: str | None = None
         self._folder = Path.cwd()
+        self._roots = {Path(entry).resolve() for entry in sys.path}
+        """The folders that the coordinator imports from too."""
+        self._read_on_loading: set[str] = set()
 
     def install(self, importing: Callable[[], AbstractContextManager[Any]]) -> None:
         """For the rest of the process's life. Real imports happen inside `importing()`."""
@@ -102,40 +107,52 @@ class Trace:
     def loading(self, plugin: str, package: str | None) -> Iterator[None]:
         """What the harness imports in this block, it imports for this plugin of this package."""
         self._plugin_packages |= {package} if package else set()
-        self._loading = plugin
+        self._loading, before = plugin, set(sys.path)
         try:
             yield
         finally:
             self._loading = None
+            self._roots |= {Path(entry).resolve() for entry in set(sys.path) - before}
 
     def begin_job(self, plugins: Iterable[str], declared: Iterable[Path]) -> None:
         """The plugins answer for code that has no module. Declared files are in a run's key."""
         self._at_work, self._declared = list(plugins), set(map(str, declared))
-        self._job_began = time.time()
+        self._job_began, self._read_in_job = time.time(), set[str]()
 
     def note_source(self, plugin: str, path: Path) -> None:
         """The file of a plugin that is no importable module."""
         self._digests.setdefault(str(path), digest_file(path))
         self._use(plugin, str(path))
 
-    def inputs(self, plugin: str, home: Path) -> Inputs:
+    def reach(self, plugin: str) -> set[str]:
         reached, pending = {plugin}, [plugin]
         while pending:
             pending += (new := self._uses.get(pending.pop(), set()) - reached)
             reached |= new
+        return reached
+
+    def just_read(self, plugin: str, home: Path) -> set[str]:
+        """The files that this very job is known to need, whatever others came before it."""
+        needed = self.reach(plugin) & (self._read_on_loading | self._read_in_job)
+        return {self._name(file, home) for file in needed}
+
+    def inputs(self, plugin: str, home: Path) -> Inputs:
+        reached = self.reach(plugin)
         files = {node for node in reached if node in self._digests}
         named = {self._name(file, home): self._digests[file] for file in files}
         return named | {node: digest_input(node, home) for node in reached - files - {plugin}}
 
     def _name(self, file: str, home: Path) -> str:
-        path = Path(file)
+        path = Path(os.path.normpath(file))
+        late = {Path(entry).resolve() for entry in sys.path} - self._roots - {home}
         packages = [(Path(root), f"{top}/") for top, root in self._packages.items()]
-        for root, prefix in [(Path(), "./"), *packages, (home, ""), (path.parent, "")]:
+        roots = [(Path(), "./"), *packages, (home, ""), (path.parent, "")]
+        for root, prefix in () if late.intersection(path.parents) - {*home.parents} else roots:
             if path.is_relative_to(root) and root.is_absolute() == path.is_absolute():
                 name = prefix + path.relative_to(root).as_posix()
-                if locate(name, home) == path:
+                if Path(os.path.normpath(locate(name, home))) == path:
                     return name
-        return file
+        return str(path)
 
     def _library(self, file: str) -> str | None:
         library = library_of(file)
@@ -177,8 +194,11 @@ class Trace:
                 self._use(self._user(frame), f"import {top}")
             return
         if hasattr(module, "__path__"):
-            self._packages[top] = str(Path(place).parent if Path(place).is_file() else place)
+            self._packages[top] = os.path.normpath(
+                Path(place).parent if Path(place).is_file() else place
+            )
         words, user = name.split("."), self._user(frame)
+        parts = [*parts, *(getattr(sys.modules.get(name), "__all__", ()) if "*" in parts else ())]
         chain = [".".join(words[: count + 1]) for count in range(len(words))]
         for each in (*chain, *(f"{name}.{part}" for part in parts)):
             if file := getattr(sys.modules.get(each), "__file__", None):
@@ -189,16 +209,19 @@ class Trace:
         if event in _READS or event == "os.mkdir":
             flags = arguments[2] if event == "open" else os.O_WRONLY * (event == "os.mkdir")
             self._note_file(arguments[0], flags, event != "open", sys._getframe(1))
-        elif event == "subprocess.Popen":
-            for word in arguments[1] if isinstance(arguments[1], list | tuple) else ():
-                for part in filter(os.path.isfile, {word, *os.fsdecode(word).split()}):
-                    self._note_file(part, os.O_RDONLY, False, sys._getframe(1))
+        elif event in ("subprocess.Popen", "os.system"):
+            given = arguments[event != "os.system"]
+            words = [*map(os.fsdecode, given if isinstance(given, list | tuple) else [given])]
+            words += [part for word in words for part in word.split()]
+            for word in filter(os.path.isfile, {shutil.which(word) or word for word in words}):
+                if Path(word).resolve() != Path(sys.executable).resolve():
+                    self._note_file(word, os.O_RDONLY, False, sys._getframe(1))
 
     def _note_file(self, given: Any, flags: int, is_folder: bool, frame: FrameType) -> None:
         is_path = isinstance(given, str | bytes | os.PathLike)
         if not is_path or (user := self._user(frame)) in (None, self._loading):
             return
-        path = Path(os.fsdecode(given))
+        path = Path(re.sub(r"^file:([^?]*).*", r"\1", os.fsdecode(given)))  # SQLite takes a URI
         path = path if Path.cwd() == self._folder else path.absolute()
         file, full = str(path), path.absolute()
         is_search = is_folder and "importlib" in frame.f_globals.get("__name__", "")
@@ -216,6 +239,7 @@ class Trace:
             is_unsteady = is_new or flags & os.O_RDWR or self._digests.get(file) == UNSTEADY
             self._digests[file] = UNSTEADY if is_unsteady else digest_file(path)
             self._use(user, file)
+            (self._read_on_loading if self._loading else self._read_in_job).add(file)
 
 
 TRACE = Trace()

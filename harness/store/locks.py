@@ -25,20 +25,19 @@ class Locks:
         """Held briefly, for changes that a look at the store decides on."""
         name = uuid.uuid4().hex
         with self.store:
-            self.began_alone = self._forget_ended_commands()
+            self._forget_ended_commands()
             (self._commands / name).touch()
             self._presence = FileLock(self._commands / f"{name}.lock", thread_local=False)
             self._presence.acquire()
 
-    def _forget_ended_commands(self) -> bool:
+    def _forget_ended_commands(self) -> None:
         """Only once none is left, so that each learns of all that have overlapped with it."""
         for path in self._commands.glob("*.lock"):
             if (lock := _try_lock(path)) is None:
-                return False
+                return
             lock.release()
         for path in [*self._commands.iterdir(), *self._claims.iterdir()]:
             path.unlink()
-        return True
 
     def had_company(self) -> bool:
         """Whether another command has used the store since this one opened it."""

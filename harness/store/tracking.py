@@ -30,7 +30,9 @@ STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error, OSError)
 _MAX_VALUE_LENGTH = 5000
 _MOST_NAMESAKES = 100
 _PASSING = re.compile(
-    r"connect|timed out|timeout|max retries|locked|disk|no space|quota|too large|terminat", re.I
+    "connection (refused|reset|aborted|failed)|closed the connection|terminating connection"
+    "|timed out|max retries|is locked|disk is full|disk I/O|no space|quota|file too large",
+    re.IGNORECASE,
 )
 
 

@@ -98,7 +98,7 @@ class Expander:
         if memo not in self._choices:
             plugin = self.registry.get(kind, name, f"{next(iter(layers))}.plugin")
             configured = configure(self.registry, plugin, layers, folder)
-            self._choices[memo] = Choice.of(configured, self.registry)
+            self._choices[memo] = Choice.of(configured)
         return self._choices[memo]
 
     def _methods(self, table: ExperimentTable, where: str) -> Iterator[tuple[Method, Choice]]:

@@ -57,6 +57,8 @@ def source(name, level="return LEVEL", top="", field="pass", after=2):
 HERE = "Path(__file__).parent"
 KERNEL = "from table import LEVEL\n@harness.kernel\ndef compiled(): return LEVEL"
 CACHED = f"@functools.cache\ndef read(): return ({HERE} / 'cached.txt').read_text()"
+FAR = "sys.path.append(os.path.abspath('../far')); import far; return far.L"
+OPTIONAL = "LEVEL = open('optional-2.txt').read() if os.path.exists('optional-2.txt') else 1"
 # For each way to come by the level: the file that holds it, its content, and the plugin.
 ROUTES = {
     "helper": ("helper.py", "LEVEL = {}", {"top": "from helper import LEVEL"}),
@@ -84,6 +86,10 @@ ROUTES = {
         {"level": "return subprocess.check_output([sys.executable, '-S', 'say.py'])"},
     ),
     "library": ("site/lib/__init__.py", "L = {}", {"level": "import lib; return lib.L"}),
+    "star": ("pack/star.py", "L = {}", {"top": "from pack import *", "level": "return star.L"}),
+    "shell": ("say.sh", "exit {}", {"level": "return os.system('sh say.sh') >> 8"}),
+    "elsewhere": ("../far/far.py", "L = {}", {"level": FAR}),
+    "optional": ("optional-{}.txt", "{}", {"top": OPTIONAL}),
     "variable": (None, "", {"level": "return os.environ['LEVEL']"}),
     "unseen": ("flags/{}", "", {"level": "return 1 + os.path.exists('flags/2')", "after": 0}),
 }
@@ -95,7 +101,7 @@ SCRATCH = """with tempfile.TemporaryDirectory() as folder:
 @pytest.fixture(scope="module")
 def edited(tmp_path_factory, empty_database):
     """Runs a plugin for each route, changes every level, and runs them again twice."""
-    lab = Lab(tmp_path_factory.mktemp("routes"))
+    lab = Lab(tmp_path_factory.mktemp("routes") / "lab")
     shutil.copy(empty_database, lab.folder)
     plugins = {name: source(name, **how) for name, (_, _, how) in ROUTES.items()}
     plugins["steady"] = source("steady", SCRATCH)
@@ -103,6 +109,8 @@ def edited(tmp_path_factory, empty_database):
         (lab.folder / f"{name}-plugin.py").write_text(text)
     (info := lab.folder / "site" / "lib-1.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Name: lib\nVersion: 1\n")
+    (lab.folder / "pack").mkdir()
+    (lab.folder / "pack" / "__init__.py").write_text("__all__ = ['star']")
     lab.write("", generations=3, seeds=2)
     reports, output = [], io.StringIO()
     with pytest.MonkeyPatch.context() as patch, redirect_stdout(output):
@@ -146,29 +154,41 @@ def scores(lab, **options):
 def module(lab, monkeypatch):
     """Imports a plugin as a script would."""
     monkeypatch.syspath_prepend(lab.folder)
-    (lab.folder / "mine.py").write_text(source("mine", top="LEVEL = 1"))
+    (lab.folder / "mine.py").write_text(source("mine", top=SETTABLE))
     yield importlib.import_module("mine")
     sys.modules.pop("mine", None)
 
 
-def test_a_class_runs_as_it_is_in_memory(lab, module):
+SETTABLE = """
+import dataclasses, threading
+LEVEL, LOCK = 2 / 2, threading.Lock()
+@dataclasses.dataclass(slots=True)
+class Settings:
+    depth: int = 3
+def choose(level):
+    global LEVEL
+    LEVEL = level
+"""
+
+
+def test_a_module_runs_as_it_is_in_memory(lab, module):
     with ThreadPoolExecutor(1) as thread:
         assert scores(lab, add=module.Constant, executor=thread) == [(0, False)]
-        module.LEVEL = 2
+        module.choose(2)
         assert scores(lab, add=module.Constant, executor=thread) == [(4, False)]
-        module.LEVEL = 1
-        (lab.folder / "mine.py").write_text(source("mine", top="LEVEL = 2"))
+        module.LEVEL = 1.0
         assert scores(lab, add=module.Constant, executor=thread) == [(0, True)]
-        assert scores(lab, add="mine", plugins="mine.py", executor=thread) == [(4, False)]
+        (lab.folder / "mine.py").write_text(source("mine", "return 2", SETTABLE))
+        with pytest.raises(harness.BadInput, match="edited since it was imported; reload mine"):
+            scores(lab, add=module.Constant, executor=thread)
 
 
-def test_an_installed_plugin_follows_its_file_and_refuses_a_patch(lab, module):
+def test_an_installed_plugin_follows_a_patch_and_then_its_file(lab, module):
     (info := lab.folder / "mine-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[harness]\nmine = mine\n")
-    module.LEVEL = 2
-    with pytest.raises(harness.BadInput, match=r"mine\.LEVEL is not in memory what it is in"):
-        scores(lab, add="mine")
+    module.Constant.level = lambda self: 2
+    assert scores(lab, add="mine") == [(4, False)]
     (lab.folder / "mine.py").write_text(source("mine", top="LEVEL = 3"))
     with ProcessPoolExecutor(1) as processes:
         assert scores(lab, add="mine", executor=processes) == [(16, False)]

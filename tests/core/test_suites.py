@@ -82,6 +82,10 @@ def test_added_encodings_take_parameters_and_skip_with_a_reason(lab):
         ({"task": 'plugin = "target-weights", matrix = "no.csv"'}, ["task.matrix", "no.csv"]),
         ({"task": 'plugin = "target-weights-noise", noise = 2'}, ["task.noise", "1"]),
         ({"task": 'plugin = "ones", size = 20000'}, ["connections", "limit"]),
+        (
+            {"task": 'plugin = "target-weights", matrix=[[1]], sources=[[0]], targets=[[99]]'},
+            ["coordinates"],
+        ),
         ({"extra": "sweep.nois = [1]"}, ["sweep.nois", "mean 'noise'"]),
         ({"extra": "sweep.noise = [1, 1.0]"}, ["sweep", "noise=1.0 appears twice"]),
         ({"extra": "sweep.noise = []"}, ["sweep.noise", "at least 1"]),

@@ -48,7 +48,8 @@ class Digits(harness.Task):
             raise harness.BadInput(
                 "mnist1d is not installed; it comes with the extra 'digits': pip install mnist1d"
             )
-        self.shuffled = params.shuffled
+        # Made here, once in each process, since no run's time should include it.
+        self.training, self.testing = samples(params.shuffled)
         layers = [
             Layer("inputs", grid(POSITIONS, 1)),
             Layer("features", grid(POSITIONS, params.features), "relu", bias=True, pool=POSITIONS),
@@ -56,7 +57,7 @@ class Digits(harness.Task):
         ]
         self.network = harness.Network(layers, deltas=True)
         self.substrate = self.network.substrate
-        published = _PUBLISHED_SHUFFLED if self.shuffled else _PUBLISHED
+        published = _PUBLISHED_SHUFFLED if params.shuffled else _PUBLISHED
         self.reference_lines = {"chance": 1 / CLASSES, **published}
 
     def _measure(self, weights: Array, shown: Samples) -> Metrics:
@@ -66,14 +67,14 @@ class Digits(harness.Task):
         return {"fitness": 1 / (1 + loss), "accuracy": accuracy, "cross_entropy": loss}
 
     def evaluate(self, weights: Array, rng: np.random.Generator) -> Metrics:
-        sequences, labels = samples(self.shuffled)[0]
+        sequences, labels = self.training
         chosen = rng.choice(len(labels), BATCH, replace=False)
         return self._measure(weights, Samples(sequences[chosen], labels[chosen]))
 
     def test(self, weights: Array, rng: np.random.Generator) -> Metrics:
-        return self._measure(weights, samples(self.shuffled)[1])
+        return self._measure(weights, self.testing)
 
     def draw(self, weights: Array, folder: Path) -> None:
         from .picture import draw_digits
 
-        draw_digits(self.network, weights, samples(self.shuffled)[1], folder / "digits.png")
+        draw_digits(self.network, weights, self.testing, folder / "digits.png")
