@@ -130,10 +130,10 @@ def seek_link(links: Array, key: int, start: int) -> tuple[int, bool]:
 
     Keys are sorted, so seeking one genome's links in turn reads another genome's just once.
     """
-    place = start
-    while place < len(links) - 1 and links[place].key < key:
+    place = start  # an unsigned index spares Numba's test for a negative one
+    while place < len(links) - 1 and links[np.uint64(place)].key < key:
         place += 1
-    return place, len(links) > 0 and links[place].key == key
+    return place, len(links) > 0 and links[np.uint64(place)].key == key
 
 
 @harness.inline

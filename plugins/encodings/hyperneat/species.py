@@ -11,7 +11,6 @@ from harness import Array
 from .breeding import Matings
 from .genes import Genomes, links_in, seek_link
 from .params import NeatParams
-from .routines import unchecked_routine
 
 _HASH = 0x61C8864680B583EB  # 2**64 over the square of the golden ratio
 _HISTORY = np.dtype([("age", "i8"), ("best", "f8"), ("stale", "i8")])
@@ -22,7 +21,7 @@ class _Costs(NamedTuple):
     weight: float
 
 
-@unchecked_routine
+@harness.inline
 def _distance(ours: Array, theirs: Array, costs: _Costs, limit: float) -> Any:
     """NEAT's distance between two genomes' links, or infinity once it is sure to pass `limit`.
 
@@ -60,10 +59,10 @@ def _speciate(
     for index in range(len(labels)):
         sketches[index] = _sketch(links[links_in(spans[index])])
     for index in range(len(labels)):
-        ours = links[links_in(spans[index])]
+        ours, sketch = links[links_in(spans[index])], sketches[index]
         for label in range(count):
             other = representatives[label]
-            if costs.unmatched * _surely_unmatched(sketches[index], sketches[other]) > threshold:
+            if costs.unmatched * _surely_unmatched(sketch, sketches[other]) > threshold:
                 continue
             if _distance(ours, links[links_in(spans[other])], costs, threshold) <= threshold:
                 labels[index] = label
