@@ -10,7 +10,7 @@ from harness.store.results import Results
 
 from .figures.weights import weights_image
 
-_LARGEST = (1400, 1400)
+_LARGEST = (3000, 3000)
 _LARGEST_FILE = 400_000
 # The more champions a page has, the more their pictures are squeezed, so that it can be mailed.
 _MOST_AS_DRAWN, _MOST_IN_FULL = 24, 100

@@ -3,6 +3,7 @@
 import io
 import resource
 import signal
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -65,3 +66,10 @@ def test_a_full_disk_leaves_the_last_report_and_blames_the_folder(tmp_path):
         signal.signal(signal.SIGXFSZ, handler)
     assert contents(tmp_path) == before
     assert [path.name for path in tmp_path.iterdir() if path.is_dir()] == ["figures"]
+
+
+def test_a_page_names_the_experiments_that_its_command_left_out(tmp_path):
+    found = results(experiment({"a": [FAILS]}, "x"))
+    suite = found.manifest.model_copy(update={"text": "[experiments.x]\n[experiments.y]"})
+    write_report(replace(found, manifest=suite), tmp_path)
+    assert "did not run: y." in (tmp_path / "report.html").read_text(encoding="utf-8")
