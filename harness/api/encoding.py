@@ -44,6 +44,9 @@ class Encoding(ABC):
     search_space: ClassVar[Mapping[str, Any]] = MappingProxyType({})
     """What `harness tune` tries unless a suite says otherwise, written as a method's `tune`."""
 
+    complexity: ClassVar[Mapping[str, Any] | None] = None
+    """The `complexity` table of an experiment that has this encoding, and gives none itself."""
+
     def __init__(self, params: Any, setup: Setup) -> None:  # noqa: B027
         """Draw all randomness from `setup.rng`. Raise `Unsupported` if the substrate is unfit."""
 

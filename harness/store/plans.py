@@ -4,10 +4,11 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 
 from harness.api.errors import BadInput, suggest
-from harness.suite.documents import find_suite, shipped_suites
+from harness.suite.documents import find_suite, read, shipped_suites
 from harness.suite.loading import SuiteSource, name_of_dict
 from harness.suite.plan import Plan, title_of
 
@@ -51,17 +52,27 @@ def save_roster(store: Store, entry: Entry, roster: Roster) -> None:
 def read_plan(index: Index, entry: Entry) -> Plan:
     try:
         return index.store.artifacts.read(
-            entry, Artifact.PLAN, lambda path: Plan.model_validate(json.loads(path.read_bytes()))
+            entry, Artifact.PLAN, partial(_parse_plan, entry.tags[Tag.FORMAT])
         )
     except Damaged as error:
         raise Damaged(f"{error}; run the suite again, which reuses its finished runs") from None
 
 
+def _parse_plan(version: str, path: Path) -> Plan:
+    plan = json.loads(path.read_bytes())
+    # Format 1 gave every experiment the diagnostic that this suite now asks for.
+    for experiment in plan["experiments"] if version == "1" else ():
+        experiment["complexity"] = read(shipped_suites()["complexity"])[1]["complexity"]
+    return Plan.model_validate(plan)
+
+
 def read_roster(index: Index, entry: Entry) -> Roster:
-    read = index.store.artifacts.read
+    artifacts = index.store.artifacts
     if entry.tags[Tag.FORMAT] == "1":
-        return read(entry, Artifact.PLAN, _roster_of_format_1)
-    return read(entry, Artifact.ROSTER, lambda path: Roster(**json.loads(path.read_bytes())))
+        return artifacts.read(entry, Artifact.PLAN, _roster_of_format_1)
+    return artifacts.read(
+        entry, Artifact.ROSTER, lambda path: Roster(**json.loads(path.read_bytes()))
+    )
 
 
 def _roster_of_format_1(path: Path) -> Roster:

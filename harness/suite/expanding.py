@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.api.errors import BadInput, suggest
+from harness.api.validation import validate
 from harness.registry import Registry
 from harness.registry.choice import Choice, configure
 from harness.registry.discovery import Kind
 
 from .additions import Addition
+from .claims import Complexity
 from .documents import moved
 from .loading import Suite, label_names
 from .plan import Method, Point
@@ -26,6 +28,7 @@ class Expansion(NamedTuple):
     points: list[Point]
     runs: list[Run]
     """The first seed of each method at each point."""
+    complexity: Complexity | None
 
 
 def check_counts(suite: Suite, added: int) -> None:
@@ -88,7 +91,17 @@ class Expander:
                 labels = name, method.label, points[-1].label
                 runs.append(Run(recipe, table.first_seed, *labels, time_limit=table.time_limit))
         _refuse_repeats([point.label for point in points], f"{where}.sweep")
-        return Expansion({method.label: method for method, _ in methods}, points, runs)
+        classes = (self.registry.get("encoding", method.plugin).cls for method, _ in methods)
+        usual = next(
+            (
+                validate(Complexity, c.complexity, where)
+                for c in classes
+                if isinstance(c.complexity, Mapping)
+            ),
+            None,
+        )
+        by_label = {method.label: method for method, _ in methods}
+        return Expansion(by_label, points, runs, table.complexity or usual)
 
     def _choose(
         self, kind: Kind, name: str, layers: Mapping[str, Mapping[str, Any]], folder: Path

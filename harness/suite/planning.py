@@ -164,6 +164,7 @@ def _experiment(
         "methods": [expansion.methods[label] for label in labels],
         "points": expansion.points,
         "cells": cells,
+        "complexity": expansion.complexity,
         "claims": [
             c
             for c in table.claims

@@ -146,7 +146,7 @@ class HybrID(harness.Encoding):
         for axes, block in zip(
             figure.subplots(1, len(blocks), squeeze=False)[0], blocks, strict=True
         ):
-            image = axes.imshow(block["weights"], cmap="RdBu", norm=CenteredNorm(), aspect="auto")
+            image = axes.imshow(block["weights"], cmap="RdBu_r", norm=CenteredNorm(), aspect="auto")
             axes.set_title(block["name"], parse_math=False)
             axes.set(xlabel="target", ylabel="source")
             figure.colorbar(image, label="gene")

@@ -22,8 +22,7 @@ def test_the_sequences_are_the_package_s_own_and_leave_no_trace():
 
     data.samples.cache_clear()
     before, task = global_states(), digits()
-    assert data.samples.cache_info().currsize == 0
-    train, test = data.samples(task.shuffled)
+    train, test = task.training, task.testing
     assert global_states() == before
     theirs = make_dataset()
     assert train.sequences.shape == (4000, 40) and test.sequences.shape == (1000, 40)

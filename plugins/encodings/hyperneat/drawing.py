@@ -16,8 +16,8 @@ from .activations import name_of
 from .genome_json import NODE_VALUES, count_inputs
 
 _LINES: dict[str, dict[str, Any]] = {
-    "positive": {"color": "#0072B2"},
-    "negative": {"color": "#D55E00"},
+    "positive": {"color": "#B2182B"},
+    "negative": {"color": "#2166AC"},
     "disabled": {"color": "#999999", "linestyle": ":"},
 }
 _INPUT, _HIDDEN, _SPECIAL, _OUTPUT = "#EEEEEE", "#DCEBF7", "#D5F0E3", "#FCE9B8"

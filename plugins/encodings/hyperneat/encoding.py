@@ -26,6 +26,10 @@ class HyperNEAT(harness.Encoding):
     Params: ClassVar[type[NeatParams]] = NeatParams
     special: ClassVar[str | None] = None
 
+    complexity: ClassVar = {
+        "parameter": "max_hidden",
+        "plugins": ["hyperneat", "hyperneat-limited"],
+    }
     search_space: ClassVar = {
         "add_node": {"from": 0.005, "to": 0.2, "log": True},
         "add_link": {"from": 0.02, "to": 0.5, "log": True},
