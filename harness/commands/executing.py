@@ -15,8 +15,10 @@ from harness.engine.records import Failure
 from harness.engine.scheduling import Scheduler
 from harness.engine.snapshot import Snapshot
 from harness.reporting import Report
+from harness.store.experiments import mark_unfinished
 from harness.store.index import Index
 from harness.store.journal import Journal
+from harness.store.links import link, ui_address
 from harness.store.location import Location
 from harness.store.outcomes import read_champion
 from harness.store.pictures import read_pictures, save_pictures
@@ -24,7 +26,7 @@ from harness.store.plans import name_for, source_of
 from harness.store.reading import read_results
 from harness.store.results import Results
 from harness.store.reuse import Reuse
-from harness.store.tracking import open_store
+from harness.store.tracking import Store, open_store
 from harness.suite.plan import Plan
 from harness.suite.runs import Run
 
@@ -47,7 +49,7 @@ def execute(
         index = Index(store)
         plan = plan.model_copy(update={"suite": name_for(index, suite, plan.suite)})
         source = source_of(suite, location)
-        results = make_runs(plan, source, index, pool, snapshot, fresh, console)
+        results = make_runs(plan, source, index, pool, snapshot, fresh, console, will_publish=True)
         _draw_champions(index, results, pool, snapshot, console)
         return publish(index, results, output_folder(out, plan.title), console)
 
@@ -60,10 +62,13 @@ def make_runs(
     snapshot: Snapshot,
     fresh: bool,
     console: Console,
+    will_publish: bool = False,
 ) -> Results:
     reuse = Reuse(index, snapshot, fresh)
     with Journal(reuse, plan, source) as journal:
         if runs := announce(plan, journal.reused, reuse, console):
+            if will_publish:
+                _open_live_views(index.store, plan, runs, journal.command.run_id, console)
             with Display(console, Forecast(runs)) as display:
                 Scheduler(pool, snapshot, journal, display).run(iter(runs))
     return read_results(index, plan, journal.command, [])
@@ -91,6 +96,16 @@ def announce(
         console.print(f"{count} stored runs are out of date: {reason}", style="yellow")
     console.print(f"{len(stored)} reused from the store, {len(pending)} to run")
     return list(pending.values())
+
+
+def _open_live_views(
+    store: Store, plan: Plan, runs: list[Run], command: str, console: Console
+) -> None:
+    pending, server = {run.experiment for run in runs}, ui_address(store)
+    for experiment in (each for each in plan.experiments if each.name in pending):
+        experiment_id = mark_unfinished(store, plan.title, experiment, command)
+        if server:
+            console.print(f"  Watch {experiment.name}: {link(server, experiment_id)}")
 
 
 def _draw_champions(

@@ -13,13 +13,12 @@ from http.client import HTTPConnection, HTTPException
 from harness.api.errors import BadInput, Stopped
 from harness.engine.processes import end_children
 from harness.store.index import Index
-from harness.store.links import comparison_links
+from harness.store.links import HOST, comparison_links, serving
 from harness.store.location import Location
 from harness.store.tracking import open_store
 
 from .output import make_console
 
-HOST = "127.0.0.1"
 _USUAL_PORT = 5000
 
 
@@ -36,11 +35,13 @@ def ui(tracking_uri: str | None, port: int | None) -> None:
         console.print(f"MLflow is at {address}")
         for name, link in links.items():
             console.print(f"  {name}: {link}")
+        if any(name.endswith("(unfinished)") for name in links):
+            console.print("`harness report SUITE` compares what has ended of an unfinished suite.")
 
     if port is None:
         return print_links()
     console.print(f"Starting MLflow on {location}")
-    with _server(location, port) as process:
+    with _server(location, port) as process, serving(location, port):
         print_links()
         console.print("Ctrl-C stops it.")
         process.wait()
@@ -65,6 +66,7 @@ def _server(location: Location, port: int) -> Iterator[subprocess.Popen[bytes]]:
         f"--host={HOST}",
         f"--port={port}",
         "--workers=1",
+        "--app-name=harness",
     ]
     settings = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",

@@ -111,7 +111,9 @@ def _add(
             params,
         )
         store.artifacts.publish(entry)
-    store.set_status(entry, "FINISHED" if run.failure is None else "FAILED")
+        store.set_status(entry, "FINISHED", result.get("seconds", 0))
+    else:
+        store.set_status(entry, "FAILED")
     return entry
 
 

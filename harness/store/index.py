@@ -37,6 +37,14 @@ class Index:
             else:
                 self.add(entry)
 
+    def refresh_kind(self, kind: str) -> None:
+        """Take in what other commands have added and deleted of a kind that has no keys."""
+        for entry in self.of_kind(kind):
+            del self.by_id[entry.run_id]
+        for entry in self.store.entries():
+            if entry.tags[Tag.KIND] == kind or entry.run_id not in self.by_id:
+                self.add(entry)
+
     def with_key(self, key: str) -> list[Entry]:
         """Newest first."""
         return self._by_key.get(key, [])[::-1]

@@ -54,7 +54,7 @@ class Journal:
         with suppress(*STORE_ERRORS):
             for entry in self._open.values():
                 if entry.status == "RUNNING":
-                    self._store.set_status(entry, "KILLED")
+                    self._interrupt(entry)
 
     def begin(self, run: Run) -> Progress | Elsewhere:
         locks = self._store.locks
@@ -94,14 +94,14 @@ class Journal:
         self._store.log(entry, points, params)
         self._logged[run.key] = len(progress.curves)
         if champion:
-            self._end(run, entry, "FINISHED")
+            self._end(run, entry, "FINISHED", progress.seconds)
             self._supersede(run, entry)
             checkpoint.unlink()
         elif failure := progress.failure:
             traceback = self._store.artifacts.stage(entry) / Artifact.TRACEBACK
             traceback.write_text(failure.details or failure.cause, "utf-8")
             self._store.set_tag(entry, Tag.FAILURE, failure.cause)
-            self._end(run, entry, "FAILED")
+            self._end(run, entry, "FAILED", progress.seconds or self._seconds_so_far(entry))
         if progress.has_ended:
             self._store.locks.release(run.key)
 
@@ -135,10 +135,17 @@ class Journal:
         self._index.add(entry)
         return entry
 
-    def _end(self, run: Run, entry: Entry, status: str) -> None:
+    def _end(self, run: Run, entry: Entry, status: str, seconds: float) -> None:
         self._store.artifacts.publish(entry)
-        self._store.set_status(entry, status)
+        self._store.set_status(entry, status, seconds)
         del self._open[run.key], self._logged[run.key]
+
+    def _interrupt(self, entry: Entry) -> None:
+        self._store.set_status(entry, "KILLED", self._seconds_so_far(entry))
+
+    def _seconds_so_far(self, entry: Entry) -> float:
+        progress = self._reuse.read_checkpoint(entry.tags[Tag.KEY])
+        return progress.seconds if progress else 0.0
 
     def _supersede(self, run: Run, current: Entry) -> None:
         for entry in self._index.predecessors(run):
@@ -162,7 +169,7 @@ class Journal:
                         self._index.refresh(key)
                     if entry.status == "RUNNING":
                         with if_permitted():
-                            self._store.set_status(entry, "KILLED")
+                            self._interrupt(entry)
                     locks.release(key)
         for path in self._reuse.checkpoints.iterdir() if not locks.had_company() else ():
             newest = self._index.newest(path.name)

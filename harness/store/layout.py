@@ -8,6 +8,8 @@ READABLE_FORMATS = ("1", "2")
 """Format 1 has no digests and no dependencies, and its manifests name their runs."""
 COMMANDS = "harness commands"
 """The experiment that holds the plan of each command, and large input files."""
+WHOLE_SWEEP = "all"
+"""The point of the run that has a method's score at every point."""
 
 
 class Tag:
@@ -23,6 +25,14 @@ class Tag:
     COMMAND = "harness.command"
     ORIGIN = "harness.origin"
     FRESH = "harness.fresh"
+    OUTDATED = "harness.out_of_date"
+    NOTE = "mlflow.note.content"
+    COLOUR = "mlflow.runColor"
+    # The UI hides tags that begin like MLflow's own, and these are not for people.
+    SUMMARY = "mlflow.harness.summary"
+    OWN_NOTE = "mlflow.harness.note"
+    CONDITIONS = "mlflow.harness.conditions"
+    UNFINISHED = "mlflow.harness.unfinished"
 
 
 class Kind:
@@ -41,6 +51,7 @@ class Artifact:
     TRACEBACK = "traceback.txt"
     PLAN = "manifest.json"
     ROSTER = "runs.json"
+    SEEDS = "seeds.csv"
     INPUT = "input"
 
 
@@ -48,6 +59,7 @@ INDEXED_TAGS = (
     *(Tag.FORMAT, Tag.KIND, Tag.OWNER, Tag.KEY),
     *(Tag.SETTING, Tag.FAILURE, Tag.SUPERSEDED, Tag.SUITE),
     *(Tag.SOURCE, Tag.COMMAND, Tag.FRESH, Tag.ORIGIN),
+    *(Tag.SUMMARY, Tag.COLOUR, Tag.OUTDATED),
 )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 
-def _try_lock(path: Path) -> BaseFileLock | None:
+def try_lock(path: Path) -> BaseFileLock | None:
     lock = FileLock(path, blocking=False, thread_local=False)
     try:
         lock.acquire()
@@ -33,7 +33,7 @@ class Locks:
     def _forget_ended_commands(self) -> None:
         """Only once none is left, so that each learns of all that have overlapped with it."""
         for path in self._commands.glob("*.lock"):
-            if (lock := _try_lock(path)) is None:
+            if (lock := try_lock(path)) is None:
                 return
             lock.release()
         for path in [*self._commands.iterdir(), *self._claims.iterdir()]:
@@ -44,7 +44,7 @@ class Locks:
         return len({path.stem for path in self._commands.iterdir()}) > 1
 
     def claim(self, key: str) -> bool:
-        if lock := _try_lock(self._claims / key):
+        if lock := try_lock(self._claims / key):
             self._held[key] = lock
         return lock is not None
 

@@ -2,6 +2,7 @@
 
 import pickle
 from contextlib import suppress
+from dataclasses import replace
 
 from harness.engine.records import Progress
 from harness.engine.snapshot import Snapshot
@@ -29,10 +30,14 @@ class Reuse:
         return next((entry for entry in candidates if not self._objection(run, entry)), None)
 
     def checkpoint(self, run: Run) -> Progress | None:
+        progress = self.read_checkpoint(run.key)
+        is_stale = progress and self._snapshot.why_stale(run.recipe, progress.dependencies)
+        return None if is_stale else progress
+
+    def read_checkpoint(self, key: str) -> Progress | None:
         with suppress(Exception):  # missing or damaged: either way the run starts again
-            progress: Progress = pickle.loads((self.checkpoints / run.key).read_bytes())
-            if not self._snapshot.why_stale(run.recipe, progress.dependencies):
-                return progress
+            progress: Progress = pickle.loads((self.checkpoints / key).read_bytes())
+            return replace(progress)  # which refuses what is not one of this version's
         return None
 
     def why_again(self, run: Run) -> str | None:

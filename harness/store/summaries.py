@@ -1,107 +1,169 @@
-"""The runs that people look at in the UI: one for each method and point, with its mean curves."""
+"""A comparison's runs. One is replaced when its seeds change, and hands on what users added."""
 
+import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-from harness.api.arrays import Array
-from harness.engine.records import CPU_SECONDS
-from harness.suite.plan import Experiment, Method, Point
 from harness.suite.runs import digest_json
 
-from .curves import EVALUATIONS, logged_generations
+from .colours import choose_colour
 from .index import Index
-from .journal import flat_params
-from .layout import Entry, Kind, Tag
-from .links import save_view
+from .layout import WHOLE_SWEEP, Entry, Kind, Tag
+from .members import Member, read_members, save_members
+from .notes import note_tags
 from .tracking import if_permitted
 
-_MOST_LINKS = 50
+_NAME = "mlflow.runName"
+Labels = tuple[str, str]
+"""A method's and a point's."""
 
 
 @dataclass(frozen=True)
 class Summary:
-    method: Method
-    point: Point
-    colour: str
-    run_ids: Mapping[int, str]
-    """The finished runs, by seed."""
-    statistics: Mapping[str, float]
-    curves: Callable[[], Mapping[str, Array]]
-    """At the logged generations. Called only if the stored summary is out of date."""
-    files: Mapping[str, Path]
+    """A method at one point, or over a whole sweep. It is stored in its run's tag."""
+
+    method: str
+    point: str
+    is_reference: bool
+    mean: float
+    seeds: int
+    failed: int
+    missing: int
+    values: dict[str, Any] = field(default_factory=dict)
+    """The point's."""
+    inputs: dict[str, str] = field(default_factory=dict)
+    """A digest of each of the task's input files."""
+
+    @property
+    def lacks(self) -> str:
+        counts = {"failed": self.failed, "missing": self.missing}
+        return ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+
+    def name(self, is_outdated: bool = False) -> str:
+        name = self.method if self.point == WHOLE_SWEEP else f"{self.method} {self.point}".strip()
+        remarks = ", ".join(filter(None, ["out of date" * is_outdated, self.lacks]))
+        return f"{name} ({remarks})" if remarks else name
 
 
-def replace_summaries(
-    index: Index, title: str, experiment: Experiment, summaries: Sequence[Summary]
-) -> None:
-    """Make the experiment show these summaries and no others."""
-    store, name = index.store, f"{title}/{experiment.name}"
-    experiment_id = store.experiment_id(name)
-    save_view(store, experiment_id, experiment.score.name)
-    with store.locks.store:
-        known = store.entries() if store.locks.had_company() else index.of_kind(Kind.SUMMARY)
-        stale = {
-            entry.run_id: entry
-            for entry in known
-            if entry.experiment_id == experiment_id and entry.tags[Tag.KIND] == Kind.SUMMARY
-        }
-        current = {entry.tags[Tag.KEY]: entry for entry in stale.values() if entry.is_finished}
-        # The UI lists the newest run first.
-        for summary in reversed(summaries):
-            labels = [summary.method.label, summary.point.label, summary.colour]
-            key = digest_json([labels, summary.run_ids, experiment.seeds, experiment.log_every])
-            entry = current.get(key) or _create(index, name, experiment, summary, key)
-            stale.pop(entry.run_id, None)
-            for relative, path in summary.files.items():
-                copy = store.artifacts.stage(entry) / relative
+@dataclass(frozen=True)
+class Content:
+    """What a summary's run holds. It is worked out only if the stored run is out of date."""
+
+    note: str
+    points: Iterable[tuple[str, int, float]]
+    params: Mapping[str, Any]
+    seconds: float
+
+
+def summary_of(entry: Entry) -> Summary:
+    return Summary(**json.loads(entry.tags[Tag.SUMMARY]))
+
+
+class Summaries:
+    """Those of one comparison. The store's lock must be held."""
+
+    def __init__(self, index: Index, name: str, experiment_id: str, experiment: str) -> None:
+        self._experiment = experiment
+        self._index, self._store, self._name = index, index.store, name
+        own = [each for each in index.of_kind(Kind.SUMMARY) if each.experiment_id == experiment_id]
+        self.has_leftovers = any(entry.tags.get(Tag.SUPERSEDED) for entry in own)
+        """Whether a server has refused to delete a run that was replaced."""
+        self.entries: dict[Labels, Entry] = {}
+        for entry in own:
+            if entry.status in ("FINISHED", "FAILED") and not entry.tags.get(Tag.SUPERSEDED):
+                labels = self._labels(entry)
+                if twin := self.entries.get(labels):  # a command was killed between two steps
+                    self._remove(twin, entry)
+                self.entries[labels] = entry
+
+    def summary(self, labels: Labels) -> Summary | None:
+        """A run of format 1 has none."""
+        entry = self.entries.get(labels)
+        return summary_of(entry) if entry and Tag.SUMMARY in entry.tags else None
+
+    def members(self, labels: Labels) -> list[Member]:
+        entry = self.entries.get(labels)
+        return read_members(self._index, entry) if entry and Tag.SUMMARY in entry.tags else []
+
+    def current(self) -> dict[Labels, Summary]:
+        return {labels: each for labels in self.entries if (each := self.summary(labels))}
+
+    def put(
+        self,
+        summary: Summary,
+        members: Sequence[Member],
+        basis: object,
+        colour: str,
+        content: Callable[[], Content],
+    ) -> Entry:
+        """Have the comparison show this. `basis` is whatever else its content depends on."""
+        labels, record = (summary.method, summary.point), json.dumps(asdict(summary))
+        key = digest_json([record, [member.run_id for member in members], basis])
+        before = self.entries.get(labels)
+        if before and before.tags[Tag.KEY] == key:
+            self.mark(before, is_outdated=False)
+            return before
+        made, store = content(), self._store
+        old = store.client.get_run(before.run_id).data.tags if before else {}
+        tags = {k: v for k, v in old.items() if not k.startswith("harness.") and k != _NAME}
+        tags |= note_tags(made.note, old) | {Tag.KEY: key, Tag.SUMMARY: record}
+        tags |= {"experiment": self._experiment, "method": labels[0]}
+        tags |= {"point": labels[1], Tag.COLOUR: self._colour(labels, colour)}
+        entry = store.create_run(self._name, summary.name(), Kind.SUMMARY, tags)
+        store.log(entry, made.points, made.params)
+        save_members(store.artifacts.stage(entry), members)
+        store.artifacts.publish(entry)
+        has_failed = summary.failed and not summary.seeds
+        store.set_status(entry, "FAILED" if has_failed else "FINISHED", made.seconds)
+        self._index.add(entry)
+        self.entries[labels] = entry
+        if before:
+            self._remove(before, entry)
+        return entry
+
+    def relabel(self, old: str, new: str) -> None:
+        """Let the runs of a method that has been renamed be replaced by those of its new name."""
+        for method, point in [labels for labels in self.entries if labels[0] == old]:
+            self.entries[new, point] = self.entries.pop((method, point))
+
+    def mark(self, entry: Entry, is_outdated: bool) -> None:
+        if bool(entry.tags.get(Tag.OUTDATED)) != is_outdated:
+            with if_permitted():
+                self._store.set_tag(entry, _NAME, summary_of(entry).name(is_outdated)[:250])
+                self._store.set_tag(entry, Tag.OUTDATED, "true" * is_outdated)
+
+    def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
+        with if_permitted():
+            for relative, path in files.items():
+                copy = self._store.artifacts.stage(entry) / relative
                 copy.parent.mkdir(exist_ok=True)
                 shutil.copyfile(path, copy)
-            if summary.files:
-                store.artifacts.publish(entry)
-        for run_id in stale:
-            with if_permitted():
-                store.client.delete_run(run_id)
+            self._store.artifacts.publish(entry)
 
+    def _labels(self, entry: Entry) -> Labels:
+        if Tag.SUMMARY in entry.tags:
+            return summary_of(entry).method, summary_of(entry).point
+        tags = self._store.client.get_run(entry.run_id).data.tags
+        return tags.get("method", ""), tags.get("point", "")
 
-def _create(index: Index, name: str, experiment: Experiment, summary: Summary, key: str) -> Entry:
-    store, method, point = index.store, summary.method, summary.point
-    tags = {
-        Tag.KEY: key,
-        "experiment": experiment.name,
-        "method": method.label,
-        "point": point.label,
-        "mlflow.runColor": summary.colour,
-        "mlflow.note.content": " · ".join(_links(index, summary.run_ids)),
-    }
-    entry = store.create_run(name, f"{method.label} {point.label}".strip(), Kind.SUMMARY, tags)
-    steps = logged_generations(experiment.generations, experiment.log_every)
-    points = [
-        (metric, step, float(value))
-        for metric, curve in summary.curves().items()
-        if metric not in (CPU_SECONDS, EVALUATIONS)
-        for step, value in zip(steps, curve, strict=True)
-    ]
-    points += [(metric, steps[-1], float(value)) for metric, value in summary.statistics.items()]
-    task = experiment.task_params | point.values | method.task
-    params = {
-        "population": experiment.population,
-        "generations": experiment.generations,
-        "scramble": experiment.scramble,
-        **flat_params("encoding", method.plugin, method.params),
-        **flat_params("task", experiment.task, task),
-    }
-    store.log(entry, points, params)
-    members = "".join(f"{seed},{run_id}\n" for seed, run_id in summary.run_ids.items())
-    (store.artifacts.stage(entry) / "seeds.csv").write_text(f"seed,run_id\n{members}")
-    store.artifacts.publish(entry)
-    store.set_status(entry, "FINISHED")
-    return entry
+    def _colour(self, labels: Labels, wish: str) -> str:
+        """A method keeps the colour that it has, which a user may have chosen."""
+        colours = {
+            key: entry.tags[Tag.COLOUR]
+            for key, entry in self.entries.items()
+            if entry.tags.get(Tag.COLOUR, "#000000") != "#000000"  # unseen in dark mode
+        }
+        own = [colour for (method, _), colour in colours.items() if method == labels[0]]
+        return colours.get(labels) or (own[0] if own else choose_colour(wish, {*colours.values()}))
 
-
-def _links(index: Index, run_ids: Mapping[int, str]) -> Iterator[str]:
-    for seed, run_id in list(run_ids.items())[:_MOST_LINKS]:
-        yield f"[seed {seed}](#/experiments/{index.by_id[run_id].experiment_id}/runs/{run_id})"
-    if len(run_ids) > _MOST_LINKS:
-        yield "the rest are in seeds.csv"
+    def _remove(self, entry: Entry, successor: Entry) -> None:
+        with if_permitted():
+            self._store.client.delete_run(entry.run_id)
+            del self._index.by_id[entry.run_id]
+            return
+        with if_permitted():
+            self._store.set_tag(entry, Tag.SUPERSEDED, successor.run_id)
+            self.has_leftovers = True

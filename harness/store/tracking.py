@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, Run
@@ -28,6 +28,7 @@ from .locks import Locks
 
 STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error, OSError)
 _MAX_VALUE_LENGTH = 5000
+_MAX_TAG_LENGTH = 8000
 _MOST_NAMESAKES = 100
 _PASSING = re.compile(
     "connection (refused|reset|aborted|failed)|closed the connection|terminating connection"
@@ -83,6 +84,11 @@ def if_permitted() -> Iterator[None]:
             raise
 
 
+class Listing(NamedTuple):
+    name: str
+    tags: Mapping[str, str]
+
+
 class Store:
     def __init__(self, location: Location, locks: Locks) -> None:
         self.location, self.locks = location, locks
@@ -127,9 +133,26 @@ class Store:
             raise Stopped(f"the store at {self.location} does not let you create an experiment")
         return self._experiments[name]
 
+    def existing_experiment(self, name: str) -> str | None:
+        """Its id, without making it."""
+        if name in self._experiments:
+            return self._experiments[name]
+        with if_permitted():
+            found = self.client.get_experiment_by_name(printable(name))
+            if found and found.lifecycle_stage == "active":
+                return str(found.experiment_id)
+        return None
+
+    def forget_experiment(self, name: str) -> None:
+        """For when the name may have passed to another."""
+        self._experiments.pop(name, None)
+
+    def set_experiment_tag(self, experiment_id: str, key: str, value: str) -> None:
+        self.client.set_experiment_tag(experiment_id, key, printable(value))
+
     def create_run(self, experiment: str, name: str, kind: str, tags: Mapping[str, str]) -> Entry:
         tags = {Tag.FORMAT: str(FORMAT), Tag.KIND: kind, Tag.OWNER: self._owner, **tags}
-        tags = {key: _fitted(value) for key, value in tags.items()}
+        tags = {key: _fitted(value, _MAX_TAG_LENGTH) for key, value in tags.items()}
         now = time.time_ns() // 1_000_000
         return _entry(
             self.client.create_run(self.experiment_id(experiment), now, tags, printable(name)[:250])
@@ -163,9 +186,15 @@ class Store:
         self.client.set_tag(entry.run_id, key, _fitted(value))
         entry.tags = {**entry.tags, key: value}
 
-    def set_status(self, entry: Entry, status: str) -> None:
-        self.client.set_terminated(entry.run_id, status)
+    def set_status(self, entry: Entry, status: str, seconds: float | None = None) -> None:
+        """`seconds` is the duration that the UI shows. By default, it is the time until now."""
+        end = None if seconds is None else entry.started + math.ceil(1000 * seconds)
+        self.client.set_terminated(entry.run_id, status, end)
         entry.status = status
+
+    def seconds_of(self, run_id: str) -> float:
+        info = self.client.get_run(run_id).info
+        return float(info.end_time - info.start_time) / 1000
 
     def _usable_experiment(self, name: str) -> str | None:
         experiment = self.client.get_experiment_by_name(name)
@@ -195,18 +224,19 @@ class Store:
         # A command on another machine came first, or it is an experiment that we may not see.
         return self._usable_experiment(name) if self.client.get_experiment_by_name(name) else None
 
-    def experiment_names(self) -> dict[str, str]:
-        found = _pages(self.client.search_experiments)
-        return {each.experiment_id: each.name for each in found if Tag.FORMAT in each.tags}
+    def experiments(self) -> dict[str, Listing]:
+        """Ours, by id."""
+        found = (each for each in _pages(self.client.search_experiments) if Tag.FORMAT in each.tags)
+        return {each.experiment_id: Listing(each.name, each.tags) for each in found}
 
     def _search(self, key: str | None) -> Iterator[Entry]:
         condition = f"tags.`{Tag.KEY}` = '{key}'" if key else f"tags.`{Tag.FORMAT}` != ''"
-        if experiments := list(self.experiment_names()):
+        if experiments := list(self.experiments()):
             yield from map(_entry, _pages(self.client.search_runs, experiments, condition))
 
 
-def _fitted(value: object) -> str:
-    return printable(value)[:_MAX_VALUE_LENGTH]
+def _fitted(value: object, length: int = _MAX_VALUE_LENGTH) -> str:
+    return printable(value)[:length]
 
 
 def _pages(search: Any, *arguments: Any) -> Iterator[Any]:

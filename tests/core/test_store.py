@@ -12,6 +12,7 @@ from lab import DATA, Lab
 import harness
 from harness.store.layout import Tag
 from harness.store.location import Location
+from harness.store.tracking import open_store
 
 TWO = 'a = { plugin = "climber" }\nb = { plugin = "random-search" }'
 
@@ -35,6 +36,7 @@ def test_a_run_is_recorded_with_curves_summaries_and_the_report(lab):
         means = history(summary.info.run_id, "train/error")
         files = {file.path for file in store.client.list_artifacts(summary.info.run_id)}
     assert {run.data.tags["method"] for run in [*seeds, summary]} == {label}
+    assert summary.info.run_name == label
     assert seeds[0].data.params["encoding.sigma"] == "0.1"
     assert {run.data.metrics["score"] for run in seeds} == set(report.runs["score"])
     assert (len(means), means[0].step, means[-1].step) == (50, 1, 120)
@@ -107,6 +109,13 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         folder = tmp_path / "mlflow-harness" / "artifacts" / run_id / "artifacts" / "champion"
         assert harness.load_champion(folder).score == score
     assert len(report.figures["e"]) and not report.pending
+    with open_store(Location.find(uri)) as store:
+        assert not any("earlier" in each.name for each in store.experiments().values())
+        shown = search(store, "toy/e")
+    assert sorted(run.data.metrics["score"] for run in shown) == pytest.approx(
+        sorted(report.summary["mean"])
+    )
+    assert not any("[seed 0](#/experiments" in run.data.tags[Tag.NOTE] for run in shown)
 
 
 def test_a_store_from_the_future_is_refused(lab):

@@ -30,7 +30,7 @@ def test_kills_at_random_moments_change_nothing(slow, undisturbed):
 def test_an_interrupted_command_shows_its_curves_and_carries_on(slow, undisturbed, stop):
     def live_runs():
         with slow.store() as store:
-            experiments = list(store.experiment_names())
+            experiments = list(store.experiments())
             return store.client.search_runs(
                 experiments,
                 "metrics.`train/error` < 99 and status = 'RUNNING' and tags.method = 'a'",
