@@ -117,7 +117,7 @@ def test_runs_without_a_champion_are_explained(show, stored):
         (common, f"runs begin with '{common}'"),
         (runs.run_id["broken"], "out of ideas"),
         (index.of_kind(Kind.SUMMARY)[0].run_id, "seed 6"),
-        (index.of_kind(Kind.MANIFEST)[0].run_id, "runs.csv"),
+        (index.of_kind(Kind.PLAN)[0].run_id, "runs.csv"),
     ]:
         status, output = show(run)
         assert (status, said in output) == (2, True), output
