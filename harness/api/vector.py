@@ -16,6 +16,7 @@ from .optimizer import Optimizer
 from .substrate import Substrate
 
 DEFAULT_OPTIMIZER = "auto"
+_MOST_BARS = 600
 
 
 class VectorEncoding(Encoding):
@@ -134,7 +135,12 @@ class VectorEncoding(Encoding):
 
         figure = Figure(figsize=(7, 3), layout="constrained")
         axes = figure.subplots()
-        axes.stairs(genome["vector"], np.arange(len(genome["vector"]) + 1) - 0.5, fill=True)
+        # A bar spans a run of genes, since a million bars would take minutes and show no more.
+        genes = np.asarray(genome["vector"])
+        starts = np.arange(0, len(genes), 1 + len(genes) // _MOST_BARS)
+        tops = np.maximum.reduceat(genes, starts).clip(min=0)
+        bottoms = np.minimum.reduceat(genes, starts).clip(max=0)
+        axes.stairs(tops, np.append(starts, len(genes)) - 0.5, baseline=bottoms, fill=True)
         axes.set(xlabel="gene", ylabel="value")
         figure.savefig(folder / "genome.png", dpi=100)
 

@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -176,18 +178,14 @@ def test_noise_that_a_batch_shares_is_still_noise():
     assert closeness(encoding.recommend()) > -1e-2
 
 
-class Greedy(harness.Optimizer):
-    """Perturbs the best vector of the last batch."""
+def the_manuals_optimiser():
+    page = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text("utf-8")
+    names = {"harness": harness, "__name__": __name__}
+    exec(re.search(r"^class Greedy.*?(?=^```)", page, re.S | re.M)[0], names)
+    return names["Greedy"]
 
-    def __init__(self, params, start, setup):
-        self.best, self.rng, self.count = start, setup.rng, setup.population
 
-    def ask(self):
-        self.batch = self.best + self.rng.normal(0, 0.2, (self.count, len(self.best)))
-        return self.batch
-
-    def tell(self, fitness):
-        self.best = self.batch[fitness.argmax()]
+Greedy = the_manuals_optimiser()
 
 
 def test_a_users_optimiser_drives_any_vector_encoding():
