@@ -137,6 +137,16 @@ def test_a_genome_carries_its_runs_constants(optimizer):
     assert matrices[0] != matrices[1]
 
 
+def test_a_long_genome_is_drawn_with_its_outliers(tmp_path):
+    pictures = []
+    for outlier in (0.5, -1.0):
+        genes = np.full(1_000_000, 0.5)
+        genes[0], genes[654_321] = -1, outlier
+        Plane.draw({"vector": genes}, tmp_path)
+        pictures.append((tmp_path / "genome.png").read_bytes())
+    assert pictures[0] != pictures[1]
+
+
 def test_a_subclass_may_pass_its_own_start():
     class Started(Constant):
         def __init__(self, params, setup):

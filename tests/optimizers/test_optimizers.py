@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from harness_plugins.optimizers.normals import draw_seeds, fill_normal
+from lab import plan
 from scipy import stats
 
 import harness
@@ -165,3 +166,10 @@ def test_the_deviates_are_normal_and_independent():
     parts = np.vstack([rows[:, :25_000], rows[:, 1:25_001], rows[:, 25_000:-1]])
     for moment in (1, 2):
         assert np.abs(np.corrcoef(parts**moment) - np.eye(60)).max() < 0.03
+
+
+@pytest.mark.parametrize("profile", [None, "quick", "paper"])
+def test_the_shipped_suite_crosses_three_encodings_with_every_optimiser(profile):
+    crossed = {f"{e}[optimizer={name}]" for e in ("direct", "dct", "cppn") for name in NAMES}
+    for experiment in plan("optimizers", profile).experiments:
+        assert {cell.method for cell in experiment.cells} == crossed
