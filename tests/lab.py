@@ -124,8 +124,13 @@ class Lab:
         return self.suite
 
     def run(self, **options):
-        """From this process, on one worker."""
-        defaults = {"workers": 1, "tracking_uri": self.uri, "out": self.folder / "out"}
+        """From this process, on one worker, and by default with no figures, which are slow."""
+        defaults = {
+            "workers": 1,
+            "tracking_uri": self.uri,
+            "out": self.folder / "out",
+            "figures": False,
+        }
         return harness.run(self.suite, **defaults | options)
 
     def start(self, *options):

@@ -25,7 +25,8 @@ def interval(low: float, high: float) -> str:
 def plus_minus(mean: float, high: float) -> str:
     if math.isnan(high):
         return number(mean)
-    return f"{number(mean)} ± {number(high - mean, digits=2)}"
+    is_rounding = high - mean < 1e-13 * abs(mean)
+    return f"{number(mean)} ± {number(0 if is_rounding else high - mean, digits=2)}"
 
 
 def count(amount: int, noun: str) -> str:

@@ -43,6 +43,7 @@ def execute(
     location: Location,
     out: str | os.PathLike[str] | None,
     fresh: bool,
+    figures: bool,
     console: Console,
 ) -> Report:
     with open_store(location) as store:
@@ -50,8 +51,9 @@ def execute(
         plan = plan.model_copy(update={"suite": name_for(index, suite, plan.suite)})
         source = source_of(suite, location)
         results = make_runs(plan, source, index, pool, snapshot, fresh, console, will_publish=True)
-        _draw_champions(index, results, pool, snapshot, console)
-        return publish(index, results, output_folder(out, plan.title), console)
+        if figures:
+            _draw_champions(index, results, pool, snapshot, console)
+        return publish(index, results, output_folder(out, plan.title), console, figures)
 
 
 def make_runs(

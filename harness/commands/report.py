@@ -31,6 +31,7 @@ def report(
     profile: str | None = None,
     tracking_uri: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
+    figures: bool = True,
     quiet: bool = False,
 ) -> Report:
     """Write a suite's outputs again from its latest plan. It runs nothing."""
@@ -41,14 +42,16 @@ def report(
         results = read_results(index, plan, command, problems)
         for problem in problems[:_MOST_PROBLEMS]:
             console.print(f"warning: {problem}; `harness run` makes that run again", style="yellow")
-        return publish(index, results, output_folder(out, plan.title), console)
+        return publish(index, results, output_folder(out, plan.title), console, figures)
 
 
-def publish(index: Index, results: Results, folder: Path, console: Console) -> Report:
+def publish(
+    index: Index, results: Results, folder: Path, console: Console, figures: bool = True
+) -> Report:
     """Write the report, bring MLflow's comparisons up to date, and print both."""
     store = index.store
     with store.locks.store:
-        written = write_report(results, folder)
+        written = write_report(results, folder, figures)
         comparisons = _compare(index, results, written)
     print_report(written, console)
     console.print(f"\nReport: {folder / 'report.html'}")

@@ -35,6 +35,7 @@ def run(
     out: str | os.PathLike[str] | None = None,
     fresh: bool = False,
     dry_run: bool = False,
+    figures: bool = True,
     quiet: bool = False,
 ) -> "Report | Any":
     """Run what the store lacks of a suite, write the report, and return its tables.
@@ -42,6 +43,7 @@ def run(
     The arguments are the options of `harness run`, and `suite` may be a dict. Besides names and
     files, `add` and `plugins` take classes.
     `executor` is any `concurrent.futures.Executor`, with `workers` as its size.
+    Without `figures` nothing is drawn, which saves seconds in a loop.
     A dry run prints its estimate and returns None.
     Raises `BadInput` before any work, or `Stopped` if the store or the workers go away.
     """
@@ -58,6 +60,8 @@ def run(
         from .executing import execute
 
         if not dry_run:
-            return execute(plan, loaded.path, pool, planner.snapshot, location, out, fresh, console)
+            return execute(
+                plan, loaded.path, pool, planner.snapshot, location, out, fresh, figures, console
+            )
         estimate(plan, pool, planner.snapshot, location, fresh, console)
         return None

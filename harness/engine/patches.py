@@ -29,14 +29,17 @@ class Patches:
 
     @classmethod
     def watching(cls) -> "Patches":
-        files = {
-            name: getattr(each, "__dict__", {}).get("__file__")
-            for name, each in sys.modules.items()
+        names = list(sys.modules)
+        tops = {
+            name: getattr(sys.modules[name], "__dict__", {}) for name in names if "." not in name
         }
-        own = (name for name, file in files.items() if file and not library_of(file))
-        return cls(
-            frozenset(name for name in own if name.partition(".")[0] not in ("harness", "__main__"))
-        )
+        own = {
+            name
+            for name, members in tops.items()
+            for place in [*(members.get("__path__") or ()), members.get("__file__")][:1]
+            if name not in ("harness", "__main__") and place and not library_of(place)
+        }
+        return cls(frozenset(name for name in names if name.partition(".")[0] in own))
 
     def apply(self) -> None:
         """In a worker, to the modules that it has just imported."""

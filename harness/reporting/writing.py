@@ -42,11 +42,12 @@ class Report(Study):
         return render("notebook", self)
 
 
-def write_report(results: Results, out: Path) -> Report:
+def write_report(results: Results, out: Path, figures: bool = True) -> Report:
     """Write the page, the figures and the tables. Other files in `out` are left alone."""
     report = Report(results)
     documents = _documents(report)
-    plates, rankings = _plates(results, report)
+    names = [experiment.name for experiment in results.manifest.experiments]
+    plates, rankings = _plates(results, report) if figures else ({n: [] for n in names}, {})
     report.folder, report.figures = out, {}
     report.files = [out / name for name in ("report.html", *documents)]
     report.kept_in, report.left_out = compare_with_earlier(out, documents)
@@ -61,7 +62,7 @@ def write_report(results: Results, out: Path) -> Report:
         }
         report.figures[experiment.name] = [out / name for name in own]
         files |= own
-    champions = champion_pictures(results, report.samples)
+    champions = champion_pictures(results, report.samples) if figures else {n: {} for n in names}
     parts = {"plates": plates, "rankings": rankings, "champions": champions, "documents": documents}
     files["report.html"] = render("report", report, **parts).encode("utf-8", "backslashreplace")
     replace_report(out, files, report.kept_in)

@@ -41,7 +41,7 @@ def test_results_travel_to_another_folder(lab, tmp_path, monkeypatch):
     assert len(counts) == 1
     columns = ["method", "seed", "status", "score", "cpu_seconds", "failure"]
     assert imported[columns].equals(mine[columns])
-    assert harness.report("toy").runs.equals(imported)
+    assert harness.report("toy", figures=False).runs.equals(imported)
     show(imported["run_id"][0], None, [], Path("shown"))
     assert harness.Replay("shown").score() == mine["score"][0]
     assert harness.load_champion("shown").coordinates["main"][0].shape[0] == 30

@@ -47,7 +47,7 @@ def test_a_damaged_file_is_named_and_its_run_redone(lab, capsys):
     for (name, harm), run_id in zip(cases, before["run_id"], strict=False):
         harm(artifacts(lab, run_id) / name)
     capsys.readouterr()
-    assert harness.report("toy").pending == len(cases)
+    assert harness.report("toy", figures=False).pending == len(cases)
     assert f"{artifacts(lab, before['run_id'][0])}/curves.npz is damaged" in capsys.readouterr().out
     after = lab.run().runs
     assert after["reused"].sum() == 1 and after["score"].equals(before["score"])
@@ -56,7 +56,7 @@ def test_a_damaged_file_is_named_and_its_run_redone(lab, capsys):
     for path in lab.folder.glob("mlflow-harness/artifacts/*/artifacts/manifest.json"):
         path.write_text("{")
     with pytest.raises(harness.BadInput, match=r"manifest\.json is damaged; run the suite again"):
-        harness.report("toy")
+        harness.report("toy", figures=False)
     assert lab.run().runs["reused"].all()
 
 

@@ -199,7 +199,7 @@ def test_a_scripts_class_is_reused_until_what_it_uses_changes(lab):
     top += "@harness.kernel\ndef one(): return 1\n"
     field = "modes: frozenset[str] = frozenset('abcdef')"
     level = "import late; return late.L * one() + len(NAMES) - 2 - Mode.a.value"
-    call = "r = harness.run('toy.toml', add=Constant, seeds=%d, quiet=True, workers=1).runs\n"
+    call = "r = harness.run('toy.toml', add=Constant, seeds=%d, figures=False, quiet=True).runs\n"
     call += "print(r['score'].tolist(), r['reused'].tolist())"
     lab.write("", generations=3)
     for seeds, value, expected in [
@@ -256,7 +256,7 @@ def test_a_stopped_fresh_command_is_carried_on(lab):
     (lab.folder / "stop").touch()
     with pytest.raises(harness.Stopped):
         lab.run(fresh=True, **options)
-    new = harness.report("toy").runs
+    new = harness.report("toy", figures=False).runs
     assert 0 < len(new) < 6 and not set(new["run_id"]) & set(old["run_id"])
     (lab.folder / "stop").unlink()
     last = lab.run(**options).runs

@@ -24,7 +24,7 @@ def search(store, name):
 def test_a_run_is_recorded_with_curves_summaries_and_the_report(lab):
     label = "=it's <b>[é]/.."
     lab.write(f'"{label}" = {{ plugin = "climber" }}', generations=120, seeds=3)
-    report = lab.run()
+    report = lab.run(figures=True)
     assert list(pd.read_csv(lab.folder / "out" / "runs.csv"))[:10] == [
         *("experiment", "method", "point", "seed", "status", "score"),
         *("evaluations", "cpu_seconds", "reused", "run_id"),
@@ -137,7 +137,7 @@ def test_credentials_are_never_shown(secret):
 
 def test_a_script_with_no_main_guard_runs_its_own_classes(lab):
     lab.suite.write_text(lab.write().read_text().replace('plugins = ["toys.py"]', ""))
-    call = 'print("REUSED", harness.run("toy.toml", plugins={"climber": Climber, "ones": Ones}, seeds=%d, quiet=True).runs["reused"].tolist())'  # noqa: E501
+    call = 'print("REUSED", harness.run("toy.toml", plugins={"climber": Climber, "ones": Ones}, seeds=%d, figures=False, quiet=True).runs["reused"].tolist())'  # noqa: E501
     for seeds, reused in [(1, [False]), (2, [True, False])]:
         (lab.folder / "script.py").write_text((DATA / "toys.py").read_text() + call % seeds)
         output = subprocess.check_output([sys.executable, "script.py"], text=True)

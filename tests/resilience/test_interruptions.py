@@ -42,7 +42,7 @@ def test_an_interrupted_command_shows_its_curves_and_carries_on(slow, undisturbe
     output = kill_and_see_workers_go(command, stop)
     assert command.returncode == 130 and "Traceback" not in output
     assert "RUNNING" not in slow.statuses()
-    assert harness.report("toy", quiet=True).pending
+    assert harness.report("toy", quiet=True, figures=False).pending
     asked = len(slow.asked())
     runs = slow.run().runs
     assert len(slow.asked()) - asked < 200
@@ -55,7 +55,7 @@ def test_a_worker_killed_from_outside_is_replaced(slow, undisturbed):
     psutil.Process(wait_until(slow.asked)[0]).kill()
     output = command.communicate()[0]
     assert command.returncode == 0, output
-    assert slow.record(harness.report("toy", quiet=True).runs) == undisturbed
+    assert slow.record(harness.report("toy", quiet=True, figures=False).runs) == undisturbed
 
 
 def test_two_commands_at_once_share_the_work(slow, undisturbed):
@@ -65,7 +65,7 @@ def test_two_commands_at_once_share_the_work(slow, undisturbed):
         output = command.communicate()[0]
         assert command.returncode == 0, output
     assert len(slow.asked()) == 198
-    assert slow.record(harness.report("toy", quiet=True).runs) == undisturbed
+    assert slow.record(harness.report("toy", quiet=True, figures=False).runs) == undisturbed
     with slow.store() as store:
         assert len(store.client.search_runs([store.experiment_id("toy/e")])) == 2
 
@@ -100,7 +100,7 @@ def test_failed_runs_are_recorded_spare_the_others_and_are_tried_again(lab):
     command = lab.start("--workers", "2")
     output = command.communicate()[0]
     assert command.returncode == 1 and "Traceback" not in output and "boom" in output
-    report = harness.report("toy", quiet=True)
+    report = harness.report("toy", quiet=True, figures=False)
     runs = report.runs.set_index("method")
     for method, cause in (causes | {"slow": "time limit"}).items():
         assert runs["status"][method] == "failed" and cause in runs["failure"][method]

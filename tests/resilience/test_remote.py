@@ -79,7 +79,7 @@ def test_a_cluster_with_no_shared_disk_survives_a_killed_worker(slow, undisturbe
     psutil.Process(slow.asked()[-1]).parent().kill()
     output = command.communicate()[0]
     assert command.returncode == 0, output
-    assert slow.record(harness.report("toy", quiet=True).runs) == undisturbed
+    assert slow.record(harness.report("toy", quiet=True, figures=False).runs) == undisturbed
 
 
 def test_a_worker_whose_code_differs_is_refused(lab, cluster, tmp_path):
