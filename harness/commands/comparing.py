@@ -152,7 +152,6 @@ class Comparison:
         }
         points = {point.label: point.values for point in experiment.points}
         points |= {each.point: each.values for _, each in sorted(shown.items())}
-        methods = len({method for method, _ in shown})
-        views = comparison_views(experiment.score, points, methods, runs.has_leftovers)
+        views = comparison_views(experiment.score, points, runs.has_leftovers)
         current = [shown[key] for key in shown if not runs.entries[key].tags.get(Tag.OUTDATED)]
         update(self._index.store, self.id, views, self._contents.description(self.id, current))

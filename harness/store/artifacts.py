@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.request import url2pathname
@@ -92,6 +93,7 @@ class Artifacts:
         return f"{_as_folder(entry.artifact_uri) or entry.artifact_uri}/{name}"
 
 
+@lru_cache(maxsize=16)
 def _as_folder(uri: str) -> Path | None:
     if uri.startswith("file://"):
         return Path(url2pathname(uri.removeprefix("file://")))

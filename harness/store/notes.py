@@ -4,17 +4,18 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from harness.api.task import Score
 
 from .index import Index
 from .layout import Artifact, Tag
 from .members import Member, scored
+from .tracking import legal_key
 
 _ROOM = 6500
 """Of the 8,000 characters that a run's tag may have. The rest is for the user."""
-_MOST_OVERLAID = 40
+_MOST_OVERLAID = 50
 _GAP = "&emsp;|"  # the UI puts no room between cells
 _LINKS_OF_FORMAT_1 = re.compile(r"(\[seed \d+\]\(#[\w/]+\)|the rest are in seeds\.csv)( · )?")
 
@@ -81,17 +82,15 @@ def _link(text: str, run_id: str) -> str:
 
 
 def _overlay(index: Index, members: Sequence[Member], score: Score) -> str:
-    homes = sorted({index.by_id[member.run_id].experiment_id for member in members})
-    page = f"experiments/{homes[0]}/runs?"
-    if len(homes) > 1:
-        page = f"compare-experiments/s?experiments={quote(json.dumps(homes))}&"
-    ids = ",".join(f"'{member.run_id}'" for member in members)
-    condition = quote(f"attributes.run_id IN ({ids})", safe="',")
-    return (
-        f"#/{page}searchFilter={condition}&orderByKey=metrics.score"
-        f"&orderByAsc={json.dumps(score.minimize)}"
-        "&compareRunsMode=CHART&workflowType=machine_learning"
-    )
+    metric = legal_key(f"test/{score.name}")
+    query = {
+        "runs": [member.run_id for member in members],
+        "experiments": sorted({index.by_id[member.run_id].experiment_id for member in members}),
+        "metric": metric,
+        "plot_metric_keys": [metric],
+    }
+    values = {key: json.dumps(value, separators=(",", ":")) for key, value in query.items()}
+    return f"#/metric?{urlencode(values, quote_via=quote, safe=',')}&x_axis=step"
 
 
 def _with_table(head: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -137,8 +137,9 @@ class Summaries:
 
     def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
         with if_permitted():
+            folder = self._store.artifacts.stage(entry)
             for relative, path in files.items():
-                copy = self._store.artifacts.stage(entry) / relative
+                copy = folder / relative
                 copy.parent.mkdir(exist_ok=True)
                 shutil.copyfile(path, copy)
             self._store.artifacts.publish(entry)

@@ -15,8 +15,6 @@ MAIN_VIEW = "harness"
 VIEW_TAG = "mlflow.sharedViewState."
 SWEEP_MEAN = "score over all points"
 _MOST_POINT_VIEWS = 30
-_MOST_SIDE_BY_SIDE = 4
-"""With more methods a legend needs the whole width."""
 Chart = dict[str, Any]
 
 
@@ -39,10 +37,9 @@ def place_of(values: Mapping[str, Any]) -> Place:
 
 
 def comparison_views(
-    score: Score, points: Mapping[str, Mapping[str, Any]], methods: int, has_leftovers: bool
+    score: Score, points: Mapping[str, Mapping[str, Any]], has_leftovers: bool
 ) -> dict[str, str]:
     """As experiment tags. A sweep has one view of all its points, and one of each."""
-    columns = 2 if methods <= _MOST_SIDE_BY_SIDE else 1
 
     def view(name: str, charts: list[Chart], point: str, order: str) -> str:
         shown = [f"tags.point = '{point}'"] if point else []
@@ -54,7 +51,7 @@ def comparison_views(
             "orderByAsc": score.minimize,
             "selectedColumns": [f"metrics.`{metric}`" for metric in metrics],
         }
-        return _view(name, score, charts, min(columns, len(charts)), state)
+        return _view(name, score, charts, state)
 
     test, train = _curves(score)
     curves = [test, _chart("BAR", "score"), train]
@@ -77,7 +74,7 @@ def live_view(score: Score, command: str, is_sweep: bool) -> dict[str, str]:
         "groupBy": {"aggregateFunction": "average", "groupByKeys": keys},
         "selectedColumns": ["metrics.`score`"],
     }
-    return {VIEW_TAG + MAIN_VIEW: _view("Latest command", score, _curves(score), 2, state)}
+    return {VIEW_TAG + MAIN_VIEW: _view("Latest command", score, _curves(score), state)}
 
 
 def _curves(score: Score) -> list[Chart]:
@@ -108,16 +105,14 @@ def _chart(kind: str, metric: str) -> Chart:
     }
 
 
-def _view(
-    name: str, score: Score, charts: list[Chart], columns: int, state: Mapping[str, Any]
-) -> str:
+def _view(name: str, score: Score, charts: list[Chart], state: Mapping[str, Any]) -> str:
     """The score comes first. The UI would sort it below the genome's metrics."""
     section = {
         "uuid": MAIN_VIEW,
         "name": f"{score.name}: {'lower' if score.minimize else 'higher'} is better",
         "display": True,
         "isReordered": True,
-        "columns": columns,
+        "columns": 1,  # a legend has two lines, and needs the whole width
         "cardHeight": 375,
     }
     layout = {
