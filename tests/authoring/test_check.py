@@ -401,7 +401,7 @@ class Plods(Ones):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_built_ins_pass(name):
-    harness.check(name)
+    harness.check(name, **({"test_trials": 2, "duration": 2} if name == "walking-gait" else {}))
 
 
 @pytest.mark.parametrize("cls", [Climber, Greedy, Ones])

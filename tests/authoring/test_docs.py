@@ -98,7 +98,7 @@ suite = {"population": 20, "generations": 5, "seeds": 2, "experiments": {"mirror
 harness.tune(suite, trials=2, seeds=1, out="tuned.toml", workers=1)
 harness.run("tuned.toml", plugins=Hyper, workers=1, seeds=1)
 """
-    again = 'harness.run("tuned.toml", plugins=Hyper, quiet=True).runs["reused"].tolist()'
+    again = 'list(harness.run("tuned.toml", plugins=Hyper, quiet=True, figures=False).runs.reused)'
     definition = blocks("tutorial.md", 1)[0][1]
     cells = [*map(nbformat.v4.new_code_cell, [definition, steps, definition, again])]
     cells = nbclient.execute(nbformat.v4.new_notebook(cells=cells), cwd=tmp_path).cells

@@ -101,7 +101,7 @@ def test_another_budget_has_another_comparison(lab, capsys):
 
 def test_seeds_of_other_suites_count_unless_damaged(lab):
     lab.write('other = { plugin = "climber" }', seeds=4)
-    runs = harness.run(shutil.copy(lab.suite, "large.toml"), workers=1).runs
+    runs = harness.run(shutil.copy(lab.suite, "large.toml"), workers=1, figures=False).runs
     lab.write(seeds=1)
     lab.run()
     assert set(seeds_in(shown(lab)["a"])) == set(runs["run_id"])

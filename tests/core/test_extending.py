@@ -92,8 +92,8 @@ def test_a_dict_runs_and_a_newcomer_meets_every_other_method(lab):
     climbers = {"plugin": toys["Climber"], "sweep": {"sigma": np.array([0.001, 0.002])}}
     table = {"task": {"plugin": toys["Ones"]}, "methods": {"slow": climbers}}
     suite = {"population": 10, "generations": 10, "seeds": 6, "experiments": {"e": table}}
-    claims = harness.run(suite, add="Climber:sigma=0.3", workers=1).claims
+    claims = harness.run(suite, add="Climber:sigma=0.3", workers=1, figures=False).claims
     assert claims["than"].tolist() == ["slow[sigma=0.001]", "slow[sigma=0.002]"]
     assert (claims["verdict"] == "supported").all() and not claims["declared"].any()
     assert claims["p_holm"].min() == pytest.approx(2 * claims["p"].min())
-    assert len(harness.report(suite, quiet=True).runs) == 18
+    assert len(harness.report(suite, quiet=True, figures=False).runs) == 18

@@ -279,7 +279,7 @@ def test_two_suites_of_one_name_keep_their_own_reports(lab):
     assert all(path.exists() for path in reports["a"].figures["e"])
     assert [report.folder.name for report in reports.values()] == ["toy", "toy (b)"]
     for folder, score in (("a", 0), ("b", 4)):
-        assert harness.report(f"{folder}/toy.toml").runs["score"].tolist() == [score]
+        assert harness.report(f"{folder}/toy.toml", figures=False).runs["score"].tolist() == [score]
 
 
 def test_renamed_transfer_files_have_their_own_scores(lab):

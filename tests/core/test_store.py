@@ -77,7 +77,9 @@ def test_a_moved_store_reports_and_carries_on(lab, tmp_path, monkeypatch):
     [run_id] = lab.run().runs["run_id"]
     monkeypatch.chdir(tmp_path)
     moved = Lab(lab.folder.rename(tmp_path / "else where #1"))
-    assert harness.report("toy", tracking_uri=moved.uri).runs["run_id"].tolist() == [run_id]
+    assert harness.report("toy", tracking_uri=moved.uri, figures=False).runs["run_id"].tolist() == [
+        run_id
+    ]
     assert moved.run(seeds=2).runs["reused"].tolist() == [True, False]
     assert not lab.folder.exists()
     with moved.store() as store:

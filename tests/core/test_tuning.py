@@ -29,7 +29,7 @@ def test_equal_trials_on_other_seeds_repeat_and_give_a_suite(lab, capsys):
     assert {run.data.params["seed"] for run in seeds} == {"1000000", "1000001"}
 
     assert tomllib.loads(written)["extends"] == "../toy.toml"
-    report = harness.run("sub/tuned.toml", workers=1)
+    report = harness.run("sub/tuned.toml", workers=1, figures=False)
     best = trials.loc[trials.groupby("method")["score"].idxmin()].set_index("method")
     summary = report.summary.set_index("method")
     assert summary["encoding.sigma"]["a"] == best["sigma"]["a"] > 0.001

@@ -58,7 +58,11 @@ def test_two_users_of_a_server_and_then_its_database_alone(lab, serve, tmp_path,
         theirs.write(seeds=seeds)
         assert theirs.run().runs["status"].tolist() == ["finished"] * seeds
     fresh = theirs.run(fresh=True).runs
-    assert harness.report("toy", tracking_uri=theirs.uri).runs["run_id"].equals(fresh["run_id"])
+    assert (
+        harness.report("toy", tracking_uri=theirs.uri, figures=False)
+        .runs["run_id"]
+        .equals(fresh["run_id"])
+    )
     with theirs.store() as store:
         current = "tags.`harness.superseded_by` IS NULL"
         [summary] = store.client.search_runs([store.experiment_id("toy/e")], current)
