@@ -71,6 +71,7 @@ class Summaries:
         own = [each for each in index.of_kind(Kind.SUMMARY) if each.experiment_id == experiment_id]
         self.has_leftovers = any(entry.tags.get(Tag.SUPERSEDED) for entry in own)
         """Whether a server has refused to delete a run that was replaced."""
+        self._members: dict[str, list[Member]] = {}
         self.entries: dict[Labels, Entry] = {}
         for entry in own:
             if entry.status in ("FINISHED", "FAILED") and not entry.tags.get(Tag.SUPERSEDED):
@@ -86,7 +87,11 @@ class Summaries:
 
     def members(self, labels: Labels) -> list[Member]:
         entry = self.entries.get(labels)
-        return read_members(self._index, entry) if entry and Tag.SUMMARY in entry.tags else []
+        if not entry or Tag.SUMMARY not in entry.tags:
+            return []
+        if entry.run_id not in self._members:
+            self._members[entry.run_id] = read_members(self._index, entry)
+        return self._members[entry.run_id]
 
     def current(self) -> dict[Labels, Summary]:
         return {labels: each for labels in self.entries if (each := self.summary(labels))}
@@ -138,10 +143,10 @@ class Summaries:
     def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
         with if_permitted():
             folder = self._store.artifacts.stage(entry)
+            for parent in {relative.rpartition("/")[0] for relative in files}:
+                (folder / parent).mkdir(exist_ok=True)
             for relative, path in files.items():
-                copy = folder / relative
-                copy.parent.mkdir(exist_ok=True)
-                shutil.copyfile(path, copy)
+                shutil.copyfile(path, folder / relative)
             self._store.artifacts.publish(entry)
 
     def _labels(self, entry: Entry) -> Labels:

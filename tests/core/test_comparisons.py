@@ -14,15 +14,6 @@ from harness.store.links import comparison_links
 from harness.store.notes import note_tags
 
 
-@pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
-    """Drawing is most of a small command's time."""
-    monkeypatch.setattr(
-        "harness.reporting.writing._plates", lambda *_: ({"e": []}, {}), raising=True
-    )
-    monkeypatch.setattr("harness.commands.executing._draw_champions", lambda *_: None)
-
-
 def shown(lab, name="toy/e"):
     with lab.store() as store:
         experiment = store.client.get_experiment_by_name(name)
@@ -52,7 +43,7 @@ def test_methods_seeds_colours_tags_and_notes_are_kept(lab, capsys):
 
     assert len(lab.run(seeds=1, add="random-search").runs) == 2
     assert "keeps more methods or seeds of toy/e" in capsys.readouterr().out
-    harness.report("toy", tracking_uri=lab.uri, out="out")
+    harness.report("toy", tracking_uri=lab.uri, out="out", figures=False)
     second = shown(lab)
     assert {name: run.data.metrics["seeds"] for name, run in second.items()} == {
         "a": 3,
@@ -140,7 +131,7 @@ def test_an_unfinished_suite_has_links_and_shows_what_it_lacks(lab, monkeypatch)
     with pytest.raises(harness.Stopped):
         lab.run()
     assert links() == ["toy/e (unfinished)"]
-    harness.report("toy", tracking_uri=lab.uri, out="out")
+    harness.report("toy", tracking_uri=lab.uri, out="out", figures=False)
     assert links() == ["toy/e"]
     runs = shown(lab)
     assert set(runs) == {"a (1 missing)", "b (2 missing)"}

@@ -74,7 +74,6 @@ def test_the_home_page_leads_to_the_winner_and_the_legend(served, page):
     expect(page.get_by_role("link", name="broken (4 failed)")).to_be_in_viewport()
     way_in = page.get_by_role("link", name="Open the comparison").get_attribute("href")
     assert home + way_in == served.links["toy/e"]
-    page.goto("about:blank")
     page.goto(home + way_in)
     card, lines = first_chart(page, "test/error")
     assert set(lines) == {"slow", ODD}
