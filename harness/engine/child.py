@@ -17,7 +17,7 @@ from harness.api.errors import Stopped
 from harness.registry.choice import scratch
 from harness.registry.tracing import TRACE
 
-from . import worker  # noqa: F401 - before the tracing, which would compile it afresh
+from . import tryouts, worker  # noqa: F401 - before the tracing, which would compile them afresh
 from .clock import excuse_compiling, excused, watchdog
 from .processes import CRASH_LOG, READY, end_children, receive, send
 

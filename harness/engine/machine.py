@@ -16,6 +16,7 @@ _DECIDES_RESULTS = (
     "numerics/*.py",
     "engine/building.py",
     "engine/evolution.py",
+    "engine/job.py",
     "engine/scoring.py",
     "engine/worker.py",
 )

@@ -13,6 +13,7 @@ from harness.api.errors import Stopped
 from harness.suite.runs import Run
 
 from . import worker
+from .job import Job
 from .pool import Pool
 from .records import Failure, Progress
 from .snapshot import Snapshot, some_of
@@ -51,7 +52,7 @@ class Scheduler:
     def __init__(self, pool: Pool, snapshot: Snapshot, journal: Journal, watcher: Watcher) -> None:
         self._pool, self._snapshot = pool, snapshot
         self._journal, self._watcher = journal, watcher
-        self._active: dict[Future[Progress | Failure], tuple[worker.Job, Progress]] = {}
+        self._active: dict[Future[Progress | Failure], tuple[Job, Progress]] = {}
         self._ready: deque[tuple[Run, Progress]] = deque()
         self._contested: deque[Run] = deque()
 
@@ -109,7 +110,7 @@ class Scheduler:
         self._watcher.advanced(run, before, after)
         return None if after.has_ended else self._ready.append((run, after))
 
-    def _vet(self, job: worker.Job, latest: Progress) -> Progress | Failure | None:
+    def _vet(self, job: Job, latest: Progress) -> Progress | Failure | None:
         """The slice, if it read what the command began with. None if it is worth another try."""
         snapshot = self._snapshot
         if not (found := snapshot.discrepancies(job.run.recipe, latest.dependencies)):

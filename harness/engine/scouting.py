@@ -8,7 +8,7 @@ from harness.registry.choice import Choice
 from harness.suite.planning import TaskFacts
 from harness.suite.runs import Run
 
-from . import machine, worker
+from . import machine, tryouts
 from .pool import Pool
 from .records import Failure
 from .snapshot import Snapshot
@@ -30,7 +30,7 @@ class Scout:
 
     def inspect(self, tasks: Sequence[tuple[Choice, Run, range]]) -> list[TaskFacts | str]:
         jobs = [
-            self._pool.submit(worker.inspect, self._snapshot.job(run), task, seeds, here=True)
+            self._pool.submit(tryouts.inspect, self._snapshot.job(run), task, seeds, here=True)
             for task, run, seeds in tasks
         ]
         found = map(self._pool.collect, jobs)
@@ -41,14 +41,14 @@ class Scout:
         patches = self._snapshot.patches
         jobs = [
             self._pool.submit(
-                worker.play_opening, self._snapshot.job(run), self._own_memory, here=True
+                tryouts.play_opening, self._snapshot.job(run), self._own_memory, here=True
             )
             for run in runs
         ]
         self._meanwhile(runs)
         misfits = []
         for run, found in zip(runs, map(self._pool.collect, jobs), strict=True):
-            opening = worker.Opening(found.cause) if isinstance(found, Failure) else found
+            opening = tryouts.Opening(found.cause) if isinstance(found, Failure) else found
             self._snapshot.note_opening(run.recipe, opening)
             self._make_room(opening.memory)
             is_elsewhere = opening.digest == "MemoryError" and not self._pool.is_local

@@ -20,10 +20,11 @@ from harness.registry.libraries import library_of
 from harness.suite.runs import Recipe, Run
 
 from . import machine
+from .job import Job
 from .patches import Patches, differing
 from .processes import ENVIRONMENT
 from .records import Dependencies
-from .worker import Job, Opening
+from .tryouts import Opening
 
 Difference = tuple[Choice | None, str]
 """An input's name, with its plugin unless it is the harness's or the whole run's."""

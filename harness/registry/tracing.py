@@ -31,7 +31,7 @@ _SELF_SUFFICIENT = (
     *("numba.", "importlib.metadata", "zipimport"),
     *("harness.numerics.kernels", "harness.registry.libraries", __name__),
 )
-_WORKER = "harness.engine.worker"
+_WORKER = "harness.engine.child"
 _ALWAYS_COUNTED = ("harness", "numpy", "numba", "llvmlite")
 _UNOWNED = "code with no module"
 

@@ -7,13 +7,14 @@ from lab import plan, shared_pool
 import harness
 from harness.engine import worker
 from harness.engine.evolution import Evolution
+from harness.engine.job import Job
 from harness.engine.records import Progress
 from harness.engine.scoring import Scorer
 from harness.store.curves import metric_names
 
 
 def complete(path, seconds=60):
-    job, pool = worker.Job(next(plan(path).runs())), shared_pool()
+    job, pool = Job(next(plan(path).runs())), shared_pool()
     progress, slices = Progress(), 0
     while not progress.has_ended:
         latest = pool.submit(worker.advance, job, progress.state, seconds).result()
