@@ -74,9 +74,9 @@ class Snapshot:
         """In a few words; None if a run that read this would give the same result now."""
         found = list(self._differences(recipe, then, ("harness", "run")))
         opening = self._openings[recipe.key(0)]
-        for choice in recipe.plugins:  # it now reads a file that it did not read then
-            names = opening.files.get(choice.kind, set()) - then.get(choice.kind, {}).keys()
-            found += [(choice, name) for name in names]
+        for plugin in recipe.plugins:  # it now reads a file that it did not read then
+            names = opening.files.get(plugin.kind, set()) - then.get(plugin.kind, {}).keys()
+            found += [(plugin, name) for name in names]
         changed: defaultdict[str, list[str]] = defaultdict(list)
         for choice, name in (each for each in found if each[1] != _OPENING):
             owner = recipe.encoding.name if name == _PATCHES else "the harness"
