@@ -41,7 +41,8 @@ _PASSING = re.compile(
 def open_store(location: Location, create: bool = True) -> Iterator["Store"]:
     """Any trouble with the store inside the block becomes `Stopped`, free of credentials."""
     loggers = {
-        logging.getLogger(name): logging.getLogger(name).level for name in ("mlflow", "urllib3")
+        logging.getLogger(name): logging.getLogger(name).level
+        for name in ("mlflow", "sqlalchemy", "urllib3")
     }
     for logger in loggers:
         logger.setLevel(logging.CRITICAL)
