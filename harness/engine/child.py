@@ -9,7 +9,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -36,7 +36,8 @@ def serve() -> None:
     faulthandler.enable(watchdog.log)
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, jobs, folder), daemon=True).start()
-    replies.write(READY)
+    with suppress(BrokenPipeError):
+        replies.write(READY)
     excuse_compiling()
 
     @contextmanager
@@ -58,7 +59,8 @@ def serve() -> None:
             result = error
         watchdog.watch(None)
         sys.stdout.flush()
-        send(replies, pickle.dumps(result))
+        with suppress(BrokenPipeError):  # the command has gone, and `_listen` is about to notice
+            send(replies, pickle.dumps(result))
 
 
 def _listen(requests: IO[bytes], jobs: "queue.SimpleQueue[bytes]", folder: Path) -> None:
