@@ -37,8 +37,9 @@ _MEMBER = re.compile(
     rf"(result\.json|curves\.npz|champion/(champion\.json|weights\.npy|coordinates\.npz|inputs/{_FILE}))"
 )
 # The folders of an absolute path. Names with spaces are taken to end before the next option.
+_NAME = r"""(?:(?! -)[^/\\\n"'=,;:])*"""
 _FOLDERS = re.compile(
-    r"""(?<![\w.:/)\]-])(?:~|[A-Za-z]:)?(?:[/\\](?:(?! -)[^/\\\n"'=,;:])*)+[/\\](?=\w)"""
+    rf"(?<![\w.:/)\]-])(?:~?(?:/{_NAME})+/|[A-Za-z]:(?:[/\\]{_NAME})+[/\\])(?=\w)"
 )
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s\"']*@")
 Identifier = Annotated[str, StringConstraints(pattern=f"^{_ID}$")]

@@ -60,6 +60,19 @@ def test_a_bundle_of_format_1_opens_whole(lab):
     assert sorted(runs["score"]) == sorted(result["score"] for result in results) != []
 
 
+@pytest.mark.parametrize(
+    ("text", "shared"),
+    [
+        ("run /home/a b/s.toml --plugin ~/x/p.py", "run s.toml --plugin p.py"),
+        (r"no file C:\Users\ann\m.csv", "no file m.csv"),
+        ("http://ann:secret@host/a/b", "http://host/a/b"),
+        (r"train/error, $\alpha\beta$, a / b / c", r"train/error, $\alpha\beta$, a / b / c"),
+    ],
+)
+def test_paths_and_credentials_go_and_other_text_stays(text, shared):
+    assert bundles._anonymous(text) == shared
+
+
 def first(files, ending):
     return next(name for name in files if name.endswith(ending))
 
