@@ -2,6 +2,7 @@
 
 import random
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,15 @@ class Stream(IntEnum):
 
     def rng(self, seed: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(int(self),)))
+
+
+def global_generators() -> Any:
+    return random.getstate(), np.random.get_state()  # noqa: NPY002
+
+
+def set_global_generators(state: Any) -> None:
+    random.setstate(state[0])
+    np.random.set_state(state[1])  # noqa: NPY002
 
 
 class OwnRandom:

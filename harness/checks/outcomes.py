@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from harness.api.randomness import global_generators, set_global_generators
 from harness.engine.scoring import ContractError
 
 
@@ -93,14 +94,13 @@ def _explain(error: BaseException, classes: list[type]) -> str:
 @contextmanager
 def seeded_globals(seed: int = 0) -> Iterator[None]:
     """As in a run, the global generators are seeded; so using them fails one check, not all."""
-    outside = random.getstate(), np.random.get_state()  # noqa: NPY002
+    outside = global_generators()
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     try:
         yield
     finally:
-        random.setstate(outside[0])
-        np.random.set_state(outside[1])  # noqa: NPY002
+        set_global_generators(outside)
 
 
 def forbid_globals(work: Callable[[], object]) -> None:

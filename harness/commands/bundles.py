@@ -37,7 +37,7 @@ def export_results(
         for problem in problems:
             raise BadInput(f"{problem}; run the suite again before you export it")
         count = write_bundle(index, results, path)
-    planned = len({key for each in plan.experiments for cell in each.cells for key in cell.keys})
+    planned = len(plan.run_keys())
     share = f"{count} of its {planned}" if count < planned else f"its {count}"
     size = f"{path.stat().st_size / 1000:,.0f} kB"
     make_console(quiet).print(f"Wrote {plan.title} with {share} runs to {path} ({size}).")

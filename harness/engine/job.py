@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from harness.api.errors import Stopped
-from harness.api.randomness import Stream
+from harness.api.randomness import Stream, set_global_generators
 from harness.api.task import Task
 from harness.registry.choice import Choice, Sources
 from harness.registry.inputs import digest_input, locate
@@ -88,10 +88,11 @@ class Job:
     def dependencies(self) -> Dependencies:
         found = {"harness": _core_inputs()}
         for choice in self.run.recipe.plugins:
-            inputs, marks = TRACE.inputs(choice.code, choice.settle({})), choice.marks
+            home = choice.settle({})
+            inputs, marks = TRACE.inputs(choice.code, home), choice.marks
             if not any(map(os.path.isabs, inputs)):  # such a path may lead from its folder
                 del marks["its folder"]
-            name, home = f"import {choice.package}", choice.settle({})
+            name = f"import {choice.package}"
             if choice.package and library_of(str(locate(name, home))):
                 inputs[name] = digest_input(name, home)
             found[choice.kind] = marks | inputs
@@ -111,15 +112,6 @@ def catching() -> Iterator[list[BaseException]]:
 
 
 # Plugins should not use the global generators. For those that do, results stay repeatable.
-def global_generators() -> Any:
-    return random.getstate(), np.random.get_state()  # noqa: NPY002
-
-
-def set_global_generators(state: Any) -> None:
-    random.setstate(state[0])
-    np.random.set_state(state[1])  # noqa: NPY002
-
-
 def _seed_global_generators(seed: int) -> None:
     word = int(Stream.GLOBALS.rng(seed).integers(2**32))
     random.seed(word)

@@ -99,7 +99,8 @@ class Scheduler:
         run, latest = job.run, self._pool.collect(future)
         if isinstance(latest, Progress) and (outcome := self._vet(job, latest)) is not latest:
             if outcome is None:
-                return self._ready.append((run, before))
+                self._ready.append((run, before))
+                return
             latest = outcome
         if isinstance(latest, Failure):
             after = replace(before, failure=latest, slice_seconds=0)
@@ -108,7 +109,8 @@ class Scheduler:
             after = before.followed_by(replace(latest, dependencies=read))
         self._journal.record(run, after)
         self._watcher.advanced(run, before, after)
-        return None if after.has_ended else self._ready.append((run, after))
+        if not after.has_ended:
+            self._ready.append((run, after))
 
     def _vet(self, job: Job, latest: Progress) -> Progress | Failure | None:
         """The slice, if it read what the command began with. None if it is worth another try."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from harness.api.errors import Unsupported
+from harness.api.randomness import global_generators, set_global_generators
 from harness.api.task import Task
 from harness.registry import pickling
 
@@ -17,7 +18,7 @@ from .building import seen_substrate
 from .champion import Champion, with_layout
 from .clock import Clock
 from .evolution import Evolution, measure, prepare
-from .job import Job, catching, global_generators, set_global_generators
+from .job import Job, catching
 from .records import Failure, Progress, to_records
 
 

@@ -66,7 +66,7 @@ class Contents(BaseModel):
 def write_bundle(index: Index, results: Results, path: Path) -> int:
     """Returns how many runs it holds."""
     plan, buffer = results.manifest, io.BytesIO()
-    keys = {key for each in plan.experiments for cell in each.cells for key in cell.keys}
+    keys = plan.run_keys()
     entries = [index.by_id[run_id] for run_id in dict.fromkeys(results.runs["run_id"])]
     runs, files = [], dict[str, bytes]()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as bundle:
@@ -194,7 +194,7 @@ def _check_size(size: int, files: int) -> None:
 
 def _verify(contents: Contents, folder: Path) -> None:
     plan = contents.plan
-    keys = {key for each in plan.experiments for cell in each.cells for key in cell.keys}
+    keys = plan.run_keys()
     for experiment in plan.experiments:
         labels = {(m.label, p.label) for m in experiment.methods for p in experiment.points}
         for cell in experiment.cells:

@@ -112,6 +112,9 @@ class Plan(_Record):
     def title(self) -> str:
         return title_of(self.suite, self.profile)
 
+    def run_keys(self) -> set[str]:
+        return {key for each in self.experiments for cell in each.cells for key in cell.keys}
+
     def runs(self) -> Iterator[Run]:
         """Seed by seed, so that the methods stay level wherever a command is stopped."""
         first = {experiment.name: experiment.seeds[0] for experiment in self.experiments}
