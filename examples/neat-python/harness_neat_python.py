@@ -180,7 +180,7 @@ def make_config(params: NeatPythonParams, setup: harness.Setup) -> neat.Config:
     parser.read_dict(sections)
     with TemporaryDirectory() as folder:  # the library reads its settings from a file only
         path = Path(folder, "neat.ini")
-        with path.open("w") as file:
+        with path.open("w", encoding="utf-8") as file:
             parser.write(file)
         kinds = neat.DefaultGenome, ExactReproduction, neat.DefaultSpeciesSet
         return neat.Config(*kinds, neat.DefaultStagnation, path)

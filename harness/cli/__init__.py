@@ -33,10 +33,10 @@ app.command("import")(bundles.import_)
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        number = getattr(signal, name, signal.SIGTERM)
+    for number in signal.Signals:
         # Under nohup, a hang-up is meant to be ignored.
-        if name != "SIGHUP" or signal.getsignal(number) is not signal.SIG_IGN:
+        is_hang_up = number.name == "SIGHUP" and signal.getsignal(number) is not signal.SIG_IGN
+        if is_hang_up or number.name in ("SIGINT", "SIGTERM", "SIGBREAK"):
             signal.signal(number, signal.default_int_handler)
     try:
         app()

@@ -81,7 +81,7 @@ def _find(index: Index, prefix: str) -> Entry:
     entry = index.by_id[matches[0]]
     title = _title(index, entry.run_id)
     if entry.tags[Tag.KIND] == Kind.SUMMARY:
-        with index.store.artifacts.fetch(entry, "seeds.csv").open() as file:
+        with index.store.artifacts.fetch(entry, "seeds.csv").open(encoding="utf-8") as file:
             seeds = [row["run_id"] for row in csv.DictReader(file)]
         raise BadInput(f"{title} is a summary, with no champion; give a seed's run:{listed(seeds)}")
     if entry.status == "FAILED":

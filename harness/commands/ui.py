@@ -11,7 +11,7 @@ from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPException
 
 from harness.api.errors import BadInput, Stopped
-from harness.engine.processes import end_children
+from harness.engine.processes import OWN_GROUP, end_group
 from harness.store.index import Index
 from harness.store.links import HOST, comparison_links, serving
 from harness.store.location import Location
@@ -44,7 +44,8 @@ def ui(tracking_uri: str | None, port: int | None) -> None:
     with _server(location, port) as process, serving(location, port):
         print_links()
         console.print("Ctrl-C stops it.")
-        process.wait()
+        while process.poll() is None:  # on Windows, Ctrl-C cannot interrupt `wait`
+            time.sleep(0.2)
     return None
 
 
@@ -74,7 +75,12 @@ def _server(location: Location, port: int) -> Iterator[subprocess.Popen[bytes]]:
     }
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(
-            command, env=os.environ | settings, stdout=log, stderr=log, start_new_session=True
+            command,
+            env=os.environ | settings,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            **OWN_GROUP,
         )
         try:
             while not _answers(port):
@@ -85,9 +91,7 @@ def _server(location: Location, port: int) -> Iterator[subprocess.Popen[bytes]]:
                 time.sleep(0.2)
             yield process
         finally:
-            end_children(process.pid)
-            process.kill()
-            process.wait()
+            end_group(process)
 
 
 def _answers(port: int) -> bool:

@@ -56,7 +56,7 @@ class Champion:
     def save(self, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         record = {k: v for k, v in vars(self).items() if k not in _NOT_IN_RECORD}
-        (folder / _RECORD).write_text(json.dumps({"format": FORMAT, **record}))
+        (folder / _RECORD).write_text(json.dumps({"format": FORMAT, **record}), "utf-8")
         np.save(folder / _WEIGHTS, self.weights)
         nodes: dict[str, Any] = {
             f"{block}/{end}": part

@@ -29,7 +29,7 @@ def serve() -> None:
     # What plugins print or read must stay out of the two pipes, and so must processes they fork.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    if hasattr(os, "register_at_fork"):
+    if sys.platform != "win32":
         os.register_at_fork(after_in_child=replies.close)
         os.register_at_fork(after_in_child=lambda: setattr(watchdog, "log", None))
     watchdog.log = (folder / CRASH_LOG).open("wb")
@@ -68,5 +68,7 @@ def _listen(requests: IO[bytes], jobs: "queue.SimpleQueue[bytes]", folder: Path)
     while message := receive(requests):
         jobs.put(message)
     end_children(os.getpid())
+    if watchdog.log:
+        watchdog.log.close()  # Windows removes no open file
     shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)

@@ -2,10 +2,12 @@
 
 import faulthandler
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache
 from typing import IO, Any
 
 _GRACE_SECONDS = 1.0
@@ -18,17 +20,30 @@ def _cpu_seconds() -> float:
     """Of every thread of this process, and of the processes that it has started."""
     times = os.times()
     total = time.process_time() + times.children_user + times.children_system
-    try:
-        if hasattr(os, "waitid"):  # far quicker than searching the table of processes
-            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except ChildProcessError:
-        return total
+    if _may_have_children():
+        import psutil
+
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                total += sum(child.cpu_times()[:4])
+    return total
+
+
+def _may_have_children() -> bool:
+    """Searching the table of processes can take longer than a generation, so it is kept rare."""
+    if sys.platform != "linux":
+        return _had_children(int(time.monotonic()))
+    with suppress(ChildProcessError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        return True
+    return False
+
+
+@lru_cache(maxsize=1)
+def _had_children(second: int) -> bool:
     import psutil
 
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            total += sum(child.cpu_times()[:4])
-    return total
+    return bool(psutil.Process().children())
 
 
 class Clock:
@@ -102,7 +117,8 @@ class Watchdog:
             seconds = max(self._limit - self._clock.seconds, 0) + _GRACE_SECONDS
         else:
             seconds = max(_LEAST_FOR_A_TEST, 10 * self._limit)
-        faulthandler.dump_traceback_later(min(seconds, 1e9), exit=True, file=self.log)
+        seconds = min(seconds, threading.TIMEOUT_MAX / 2)
+        faulthandler.dump_traceback_later(seconds, exit=True, file=self.log)
 
 
 watchdog = Watchdog()

@@ -1,6 +1,7 @@
 """What a process runs on, and with which code."""
 
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -57,21 +58,21 @@ def memory() -> float:
     limits = [psutil.virtual_memory().total]
     for path in _MEMORY_LIMITS:
         with suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    if hasattr(psutil, "RLIMIT_AS"):
+            limits.append(int(Path(path).read_bytes()))
+    if sys.platform == "linux":
         limits += [psutil.Process().rlimit(r)[0] for r in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
     return min(limit for limit in limits if limit > 0)
 
 
 def forget_peak_memory() -> None:
     with suppress(OSError):
-        Path("/proc/self/clear_refs").write_text("5")
+        Path("/proc/self/clear_refs").write_bytes(b"5")
 
 
 def peak_memory() -> float:
     """This process's most bytes since it last forgot them. Only Linux knows; elsewhere, now."""
     with suppress(OSError):
-        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+        return 1024 * int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0])
     import psutil
 
     return psutil.Process().memory_info().rss
@@ -82,7 +83,7 @@ def memory_limited(limit: float) -> Iterator[None]:
     """On Linux, asking for more raises `MemoryError`, before the system has to kill anything."""
     import psutil
 
-    if not hasattr(psutil, "RLIMIT_DATA"):
+    if sys.platform != "linux":
         yield
         return
     before = psutil.Process().rlimit(psutil.RLIMIT_DATA)

@@ -30,6 +30,11 @@ ENVIRONMENT = {
     **{f"{library}_THREADS": "1" for library in _THREADS},
     "PYTHONHASHSEED": "0",  # or else the order of a set would differ from run to run
 }
+if sys.platform == "win32":
+    OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    OWN_GROUP: dict[str, Any] = {"process_group": 0}
+"""Options with which Ctrl-C reaches the command alone, which then ends what it has started."""
 _IDLE_SECONDS = 20
 """A cluster's worker is not told when a command ends, and may serve two at once."""
 _ATTEMPTS = 2
@@ -65,6 +70,17 @@ def end_children(pid: int) -> None:
                 child.kill()
 
 
+def end_group(process: "subprocess.Popen[bytes]") -> None:
+    """End a process that was started with `OWN_GROUP`, and all that it has started."""
+    if process.poll() is None:
+        end_children(process.pid)
+        process.kill()
+    if sys.platform != "win32":  # what it started is orphaned if it has died, but is in its group
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
 class Process:
     """Serves one command. `paths` are added to what this process can import from."""
 
@@ -84,7 +100,7 @@ class Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | ENVIRONMENT,
-            process_group=0 if os.name == "posix" else None,  # Ctrl-C is for the command
+            **OWN_GROUP,
         )
 
     def call(self, request: bytes) -> bytes:
@@ -100,17 +116,11 @@ class Process:
         """How it ended, and the traceback that it left, if any."""
         status, log = self._process.wait(), ""
         with suppress(OSError):
-            log = (self._folder / CRASH_LOG).read_text(errors="replace")
+            log = (self._folder / CRASH_LOG).read_text("utf-8", "replace")
         return signal.Signals(-status).name if status < 0 else f"exit code {status}", log
 
     def end(self) -> None:
-        if self._process.poll() is None:
-            end_children(self._process.pid)
-            self._process.kill()
-        if os.name == "posix":  # what it started is orphaned if it has died, but is in its group
-            with suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+        end_group(self._process)
         self._process.stdin.close()
         self._process.stdout.close()
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -155,7 +165,7 @@ class _Processes:
 
 
 PROCESSES = _Processes()
-if hasattr(os, "register_at_fork"):  # as a ProcessPoolExecutor does
+if sys.platform != "win32":  # a ProcessPoolExecutor forks
     os.register_at_fork(after_in_child=PROCESSES.__init__)  # type: ignore[misc]
 
 

@@ -201,7 +201,9 @@ class Choice:
 
 def _as_json(params: Any) -> dict[str, Any]:
     def settled(given: Any, dumped: Any) -> Any:
-        """A set has another order in each process."""
+        """A set has another order in each process, and a path another form on Windows."""
+        if isinstance(given, Path) and dumped == str(given):
+            return given.as_posix()
         if isinstance(given, set | frozenset):
             return sorted(dumped, key=repr)
         if isinstance(given, dict) and isinstance(dumped, dict):

@@ -25,6 +25,7 @@ from .inputs import UNSTEADY, Inputs, digest_bytes, digest_file, digest_input, l
 from .libraries import STANDARD, library_of
 
 _READS = ("open", "os.listdir", "os.scandir", "ctypes.dlopen", "sqlite3.connect")
+_SQLITE_URI = re.compile(r"^file:(?:/+(?=\w:))?([^?]*).*")
 _NOT_FILES = ("/proc/", "/sys/", "/dev/", ":memory:")
 # What these read, such as a cache of kernels, is no input of the plugin that called them.
 _SELF_SUFFICIENT = (
@@ -221,11 +222,12 @@ class Trace:
         is_path = isinstance(given, str | bytes | os.PathLike)
         if not is_path or (user := self._user(frame)) in (None, self._loading):
             return
-        path = Path(re.sub(r"^file:([^?]*).*", r"\1", os.fsdecode(given)))  # SQLite takes a URI
+        path = Path(_SQLITE_URI.sub(r"\1", os.fsdecode(given)))
         path = path if Path.cwd() == self._folder else path.absolute()
         file, full = str(path), path.absolute()
         is_search = is_folder and "importlib" in frame.f_globals.get("__name__", "")
-        if is_search or file.startswith(_NOT_FILES) or "__pycache__" in path.parts:
+        is_device = file == os.devnull or file.startswith(_NOT_FILES)
+        if is_search or is_device or "__pycache__" in path.parts:
             return
         if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
             if not path.is_dir():

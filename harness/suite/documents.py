@@ -31,7 +31,7 @@ def find_suite(source: str | os.PathLike[str], folder: Path = Path()) -> Path:
         return path
     if str(source) in shipped:
         return shipped[str(source)]
-    nearby = [os.path.relpath(file, folder) for file in path.parent.glob("*.toml")]
+    nearby = [path_from(folder, file) for file in path.parent.glob("*.toml")]
     raise BadInput(f"there is no suite {source}; {suggest(str(source), [*shipped, *nearby])}")
 
 
@@ -107,7 +107,13 @@ def moved(value: Any, old: Path, new: Path) -> Any:
         return value
     if not os.path.isfile(old / value):  # noqa: PTH113
         return value
-    return Path(os.path.relpath(old.resolve() / value, new.resolve())).as_posix()
+    return path_from(new.resolve(), old.resolve() / value)
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """With `/` on every system. It is relative, unless it is on another of Windows' drives."""
+    is_near = path.absolute().drive.lower() == folder.absolute().drive.lower()
+    return Path(os.path.relpath(path, folder) if is_near else path.absolute()).as_posix()
 
 
 def merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Document:

@@ -10,7 +10,7 @@ import tomli_w
 
 from harness.api.errors import BadInput
 
-from .documents import merge, moved, shipped_suites
+from .documents import merge, moved, path_from, shipped_suites
 from .loading import Suite
 from .plan import Plan
 from .spaces import Tuning
@@ -62,4 +62,4 @@ def tuned_text(
 
 
 def _relative(path: Path, folder: Path) -> str:
-    return Path(os.path.relpath(path.expanduser().resolve(), folder)).as_posix()
+    return path_from(folder, path.expanduser().resolve())
