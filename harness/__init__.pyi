@@ -4,8 +4,10 @@ from .api.encoding import Encoding as Encoding
 from .api.encoding import Genome as Genome
 from .api.encoding import Setup as Setup
 from .api.errors import BadInput as BadInput
+from .api.errors import NotInstalled as NotInstalled
 from .api.errors import Stopped as Stopped
 from .api.errors import Unsupported as Unsupported
+from .api.errors import needs as needs
 from .api.hooks import hookimpl as hookimpl
 from .api.optimizer import Optimizer as Optimizer
 from .api.params import Params as Params

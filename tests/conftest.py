@@ -1,11 +1,25 @@
 import os
 import shutil
+from importlib.util import find_spec
 
 import pytest
 from lab import Lab
 
+import harness
+
 for name in ("MLFLOW_TRACKING_URI", "HARNESS_SLICE_SECONDS"):
     os.environ.pop(name, None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    """PyBullet alone may be absent, since on most systems it has to be compiled."""
+    try:
+        return (yield)
+    except harness.NotInstalled as error:
+        if "PyBullet" in str(error) and not find_spec("pybullet"):
+            pytest.skip(str(error))
+        raise
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,16 @@
 """Errors that reach the user as a message, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
 class BadInput(ValueError):
     """What the user gave is wrong. The message names the cause and the fix."""
+
+
+class NotInstalled(BadInput):
+    """A plugin lacks a library. A suite leaves out the experiments that need it."""
 
 
 class Unsupported(Exception):
@@ -18,6 +23,16 @@ class Stopped(RuntimeError):
 
 class Outage(Stopped):
     """A connection was lost or a disk filled up. Afterwards, the same command carries on."""
+
+
+@contextmanager
+def needs(library: str, fix: str) -> Iterator[None]:
+    """Around a plugin's import of an optional library. `fix` says how to get it."""
+    try:
+        yield
+    except ImportError as error:
+        state = "is not installed" if type(error) is ModuleNotFoundError else f"is broken ({error})"
+        raise NotInstalled(f"{library} {state}; {fix}") from error
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from typing import Any, Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from harness.api.errors import NotInstalled
 from harness.api.randomness import global_generators, set_global_generators
 from harness.engine.scoring import ContractError
 
@@ -58,6 +59,8 @@ def carry_out(checks: Sequence[Check], subject: Any, classes: list[type]) -> Ite
         try:
             with threadpool_limits(1), seeded_globals(), warnings.catch_warnings(action="ignore"):
                 outcome = Outcome(check.name, "ok", check.function(subject) or "")
+        except NotInstalled:
+            raise
         except Skip as reason:
             outcome = Outcome(check.name, "skip", str(reason))
         except (Exception, SystemExit) as error:

@@ -52,6 +52,8 @@ class Planner:
             self._console.print(f"Taken from memory, and not from their files: {some_of(names)}")
         for failure in self.registry.failures if self._is_first else ():
             self._console.print(f"warning: {failure}", style="yellow")
+        for omission in plan.omissions():
+            self._console.print(omission, style="yellow")
         if self._is_first and self.pool.is_cluster:
             self._console.print("The runs go to the cluster, and wait until it has a worker.")
         self._is_first = False

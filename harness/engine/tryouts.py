@@ -9,13 +9,13 @@ import numpy as np
 from xxhash import xxh3_64
 
 from harness.api.arrays import read_only
-from harness.api.errors import BadInput, Unsupported
+from harness.api.errors import BadInput, NotInstalled, Unsupported
 from harness.api.randomness import Stream
 from harness.api.substrate import Substrate
 from harness.api.task import Score, Task
 from harness.registry.choice import Choice
 from harness.registry.tracing import TRACE
-from harness.suite.planning import TaskFacts
+from harness.suite.planning import Lack, TaskFacts
 
 from . import machine
 from .evolution import Evolution
@@ -37,7 +37,7 @@ def inspect(job: Job, choice: Choice, seeds: range) -> TaskFacts | str:
         with catching() as caught:
             task = job.task(choice, seed)
         if caught and isinstance(caught[0], BadInput | MemoryError):
-            return printable(caught[0]) or "it needs more memory than there is"
+            return _reason(caught[0], "it needs more memory than there is")
         if caught:
             continue
         for attribute, (kind, example) in _ATTRIBUTES.items():
@@ -58,6 +58,11 @@ def inspect(job: Job, choice: Choice, seeds: range) -> TaskFacts | str:
         if isinstance(declared := job.load(choice)[0].score, Score):
             return TaskFacts(declared)
     return TaskFacts(Score("score"))
+
+
+def _reason(error: BaseException, otherwise: str) -> str:
+    reason = printable(error) or otherwise
+    return Lack(reason) if isinstance(error, NotInstalled) else reason
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def play_opening(job: Job, memory: float) -> Opening:
                 misfit = f"it needs more than the {memory / 1e9:.1f} GB of memory that there is"
             elif caught and seed == run.seed and not evolution:
                 declines = isinstance(caught[0], Unsupported | BadInput)
-                misfit = printable(caught[0]) or "it gave no reason" if declines else None
+                misfit = _reason(caught[0], "it gave no reason") if declines else None
     outcome = type(caught[0]).__name__ if caught else digest.hexdigest()
     plugins = run.recipe.plugins
     files = {each.kind: TRACE.just_read(each.code, each.settle({})) for each in plugins}

@@ -18,7 +18,7 @@ _BRIEF = {"the budget": "the budget is too small", "it needs": "there are too fe
 def unreported(manifest: Plan) -> list[str]:
     """The suite file's experiments that the command left out."""
     with suppress(tomllib.TOMLDecodeError):
-        reported = {experiment.name for experiment in manifest.experiments}
+        reported = {*manifest.not_installed, *(each.name for each in manifest.experiments)}
         listed = tomllib.loads(manifest.text).get("experiments", ())
         return [name for name in listed if name not in reported]
     return []

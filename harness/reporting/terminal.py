@@ -37,6 +37,8 @@ def print_report(report: Report, console: Console) -> None:
     console.line()
     partial = "bold yellow" if report.failed or report.pending else ""
     _say(console, (f"{status(report)} ", partial), (unjudged(report), "yellow"))
+    for omission in report.manifest.omissions():
+        console.print(Text(omission, "yellow"), soft_wrap=True)
     if report.kept_in:
         _say(console, (f"This report leaves out {report.left_out[report.kept_in]}.", "yellow"))
         where = f"The last one is kept as {report.kept_in / 'report.html'}"

@@ -107,10 +107,19 @@ class Plan(_Record):
     experiments: list[Experiment]
     notes: list[str] = Field(default_factory=list)
     """What was read, and why an added encoding was left out somewhere."""
+    not_installed: dict[str, str] = Field(default_factory=dict)
+    """For each experiment that is left out for want of a library, which and how to get it."""
 
     @property
     def title(self) -> str:
         return title_of(self.suite, self.profile)
+
+    def omissions(self) -> list[str]:
+        """A sentence for each library that is lacking."""
+        names: dict[str, list[str]] = {}
+        for name, reason in self.not_installed.items():
+            names.setdefault(reason, []).append(name)
+        return [f"Left out, with any claims: {', '.join(names[why])}. {why}" for why in names]
 
     def run_keys(self) -> set[str]:
         return {key for each in self.experiments for cell in each.cells for key in cell.keys}

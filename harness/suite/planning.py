@@ -1,10 +1,10 @@
 """From a suite to its plan, refusing all that can be refused before any work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from harness.api.errors import BadInput, suggest
+from harness.api.errors import BadInput, NotInstalled, suggest
 from harness.api.task import Score
 from harness.registry import Registry
 from harness.registry.choice import Choice
@@ -32,6 +32,10 @@ class TaskFacts:
     remark: str = ""
 
 
+class Lack(str):
+    """A scout's reason, where that is a library which is not installed."""
+
+
 class Scout(Protocol):
     """Tries plugins out, which planning cannot do in its own process."""
 
@@ -54,37 +58,53 @@ def make_plan(
     expansions = {name: expander.expand(name) for name in suite.experiments}
     for label in set(suite.without) - expander.labels:
         raise BadInput(f"--without: unknown method {label!r}; {suggest(label, expander.labels)}")
+    lacks: dict[str, str] = {}
+
+    def leave_out(experiment: str, reason: str) -> None:
+        """Whole, since a comparison that lacks a method or a point would be another one."""
+        lacks.setdefault(experiment, reason)
+        if len(lacks) == len(expansions):
+            lines = [f"{suite.where(name)}: {why}" for name, why in lacks.items()]
+            raise NotInstalled("\n".join([*lines, "No other experiment is left to run."]))
+
     runs = [run for expansion in expansions.values() for run in expansion.runs]
-    facts = _inspect(suite, runs, scout)
+    facts = _inspect(suite, runs, scout, leave_out)
+    runs = [run for run in runs if run.experiment not in lacks]
     memory = max(_memory(suite, run, facts, scout.memory) for run in runs)
     misfits: dict[tuple[str, str], str] = {}
 
     def decline(run: Run, reason: str) -> None:
         """An error if the suite names the encoding, and a note if it was added."""
-        if not (method := expansions[run.experiment].methods[run.method]).added:
+        if (method := expansions[run.experiment].methods[run.method]).added:
+            misfits.setdefault((run.experiment, run.method), reason)
+        elif isinstance(reason, Lack):
+            leave_out(run.experiment, f"{reason}; or use --without {run.method}")
+        else:
             raise BadInput(
                 f"{method.where}: {method.plugin!r} does not fit: {reason}; remove this method"
             )
-        misfits.setdefault((run.experiment, run.method), reason)
 
     for run in runs:
         task = run.recipe.task
         if run.recipe.encoding.uses_target and not facts[id(task), run.experiment].has_target:
             decline(run, f"it needs a task with a target, and {task.name!r} has none")
     for name, expansion in expansions.items():  # before anything has to be compiled
-        whole = _experiment(suite, name, expansion, facts, {}, 1)
-        check_claims(whole, suite.where(name), bool(suite.profile))
+        if name not in lacks:
+            whole = _experiment(suite, name, expansion, facts, {}, 1)
+            check_claims(whole, suite.where(name), bool(suite.profile))
     runs = [run for run in runs if (run.experiment, run.method) not in misfits]
     for run, reason in zip(runs, scout.try_out(runs, memory), strict=True):
         if reason:
             decline(run, reason)
     skips = [f"{method} skips {name}: {reason}" for (name, method), reason in misfits.items()]
+    kept = [each for each in expansions.items() if each[0] not in lacks]
     return Plan(
         suite=suite.name,
         profile=suite.profile,
         description=suite.description,
         text=suite.text,
-        experiments=[_experiment(suite, *each, facts, misfits) for each in expansions.items()],
+        experiments=[_experiment(suite, *each, facts, misfits) for each in kept],
+        not_installed=lacks,
         notes=[
             *dict.fromkeys(f.remark for f in facts.values() if f.remark),
             *expander.notes,
@@ -98,7 +118,9 @@ Facts = Mapping[tuple[int, str], TaskFacts]
 """By the id of a task's choice and its experiment."""
 
 
-def _inspect(suite: Suite, runs: Sequence[Run], scout: Scout) -> Facts:
+def _inspect(
+    suite: Suite, runs: Sequence[Run], scout: Scout, leave_out: Callable[[str, str], None]
+) -> Facts:
     tasks = {
         (id(task), run.experiment): (task, run, suite.experiments[run.experiment].seed_range)
         for run in runs
@@ -106,9 +128,12 @@ def _inspect(suite: Suite, runs: Sequence[Run], scout: Scout) -> Facts:
     }
     facts = {}
     for key, found in zip(tasks, scout.inspect(list(tasks.values())), strict=True):
-        if isinstance(found, str):
+        if isinstance(found, Lack):
+            leave_out(key[1], found)
+        elif isinstance(found, str):
             raise BadInput(f"{suite.where(key[1])}.task: {found}")
-        facts[key] = found
+        else:
+            facts[key] = found
     return facts
 
 

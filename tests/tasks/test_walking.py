@@ -94,13 +94,14 @@ def test_a_trial_does_not_depend_on_those_before_it(engine, variant):
 def test_another_process_gives_the_same_bits_quietly(tmp_path):
     script = """
 import json, sys, numpy, harness
-tasks = [harness.make_task("walking-gait", engine=e, duration=1) for e in ("pybullet", "mujoco")]
+harness.make_task("retina")
 assert not {"pybullet", "mujoco"} & set(sys.modules)
+tasks = [harness.make_task("walking-gait", engine=e, duration=1) for e in ("pybullet", "mujoco")]
 print([task.trial(numpy.array(json.load(open(sys.argv[1])))).distance for task in tasks])
 """
+    here = [gait(engine=e, duration=1).trial(walker()).distance for e in ("pybullet", "mujoco")]
     command = [sys.executable, "-c", script, DATA / "gait_original.json"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
-    here = [gait(engine=e, duration=1).trial(walker()).distance for e in ("pybullet", "mujoco")]
     assert (done.stdout, done.stderr) == (f"{here}\n", "")
 
 
@@ -311,5 +312,5 @@ def test_draw_films_the_walk(engine, tmp_path):
 
 def test_a_missing_mujoco_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "mujoco", None)
-    with pytest.raises(harness.BadInput, match=r"engine.*extra .mujoco.: pip install mujoco"):
+    with pytest.raises(harness.BadInput, match=r"extra .mujoco.: pip install mujoco"):
         gait(engine="mujoco")

@@ -1,6 +1,5 @@
 """The task: its parameters, substrate and metrics."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -103,10 +102,8 @@ class Control(harness.Task):
     score = harness.Score("return")
 
     def __init__(self, params: Params, rng: np.random.Generator) -> None:
-        if find_spec("gymnasium") is None:
-            raise harness.BadInput(
-                "Gymnasium is not installed; it comes with the extra 'gym': pip install gymnasium"
-            )
+        with harness.needs("Gymnasium", "it comes with the extra 'gym': pip install gymnasium"):
+            import gymnasium  # noqa: F401
         from .environment import Environment
 
         self.params = params

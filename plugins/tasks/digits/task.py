@@ -1,6 +1,5 @@
 """Greydanus and Kobak (2024), Scaling down deep learning with MNIST-1D."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -44,10 +43,8 @@ class Digits(harness.Task):
     preview_cost = 8  # the test set, in batches
 
     def __init__(self, params: Params, rng: np.random.Generator) -> None:
-        if find_spec("mnist1d") is None:
-            raise harness.BadInput(
-                "mnist1d is not installed; it comes with the extra 'digits': pip install mnist1d"
-            )
+        with harness.needs("mnist1d", "it comes with the extra 'digits': pip install mnist1d"):
+            import mnist1d  # noqa: F401
         # Made here, once in each process, since no run's time should include it.
         self.training, self.testing = samples(params.shuffled)
         layers = [

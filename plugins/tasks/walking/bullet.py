@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from harness import Array
+from harness import Array, needs
 
 from . import robot
 
+_FIX = "it comes with the extra 'gait', which needs a C++ compiler: pip install pybullet"
 _JOINTS = tuple(range(robot.JOINTS))
 _TORQUES = (robot.MAX_TORQUE,) * robot.JOINTS
 _write_pose = struct.Struct(f"{robot.POSE_SIZE}d").pack_into
@@ -24,7 +25,7 @@ def library() -> Any:
     """PyBullet, less the banner that its C code writes to standard error."""
     saved = os.dup(2)
     try:
-        with Path(os.devnull).open("w") as sink:
+        with Path(os.devnull).open("wb") as sink, needs("PyBullet", _FIX):
             os.dup2(sink.fileno(), 2)
             import pybullet
     finally:
@@ -42,7 +43,7 @@ class Scene:
         weakref.finalize(self, _disconnect, self.client)
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "robot.urdf")
-            path.write_text(urdf)
+            path.write_text(urdf, encoding="utf-8")
             self.body = bullet.loadURDF(
                 str(path),
                 (0, 0, robot.START_HEIGHT),

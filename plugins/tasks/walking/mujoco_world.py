@@ -24,6 +24,12 @@ def aim_motors(accelerations: Array, speeds: Array, present: Array, time_step: f
         accelerations[joint] = (speeds[joint] - present[joint]) / time_step
 
 
+def library() -> Any:
+    with harness.needs("MuJoCo", "it comes with the extra 'mujoco': pip install mujoco"):
+        import mujoco
+    return mujoco
+
+
 def _build(mujoco: Any, torso_mass: float, time_step: float) -> Any:
     spec = mujoco.MjSpec.from_string(robot.urdf(torso_mass))
     spec.option.timestep = time_step
@@ -51,8 +57,7 @@ def _build(mujoco: Any, torso_mass: float, time_step: float) -> Any:
 
 class MujocoWorld:
     def __init__(self, torso_mass: float, time_step: float) -> None:
-        import mujoco
-
+        mujoco = library()
         # With no handler, MuJoCo writes its warnings to a file in the working directory.
         if mujoco.get_mju_user_warning() is None:
             mujoco.set_mju_user_warning(logging.getLogger("mujoco").warning)

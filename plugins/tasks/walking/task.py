@@ -1,6 +1,5 @@
 """The task: its parameters, substrate and metrics."""
 
-from importlib.util import find_spec
 from itertools import pairwise
 from math import ceil
 from pathlib import Path
@@ -13,9 +12,8 @@ import pydantic
 import harness
 from harness import Array, Metrics
 
-from .bullet import BulletWorld
+from . import bullet, mujoco_world
 from .controller import COLUMNS, UNSTABLE
-from .mujoco_world import MujocoWorld
 from .robot import JOINTS, LEGS, TORSO_MASS
 from .trial import DISTURBANCE, Trial, World, run_trial, synchrony
 
@@ -69,19 +67,11 @@ class WalkingGait(harness.Task):
             48, ge=2, le=10_000, description="Slightly disturbed trials in a champion's test."
         )
 
-        @pydantic.field_validator("engine")
-        @classmethod
-        def _check_installed(cls, engine: str) -> str:
-            if engine == "mujoco" and find_spec("mujoco") is None:
-                raise ValueError(
-                    "MuJoCo is not installed; it comes with the extra 'mujoco': pip install mujoco"
-                )
-            return engine
-
     score = harness.Score("distance")
 
     def __init__(self, params: Params, rng: np.random.Generator) -> None:
         self.params = params
+        (mujoco_world if params.engine == "mujoco" else bullet).library()
         self.deterministic = params.trials == 1
         self._preview_trials = min(_PREVIEW_TRIALS, params.test_trials)
         fine = _fine_trials(self._preview_trials) * params.time_step / FINE_STEP
@@ -108,7 +98,7 @@ class WalkingGait(harness.Task):
         params = self.params
         time_step = time_step or params.time_step
         if time_step not in self._worlds:
-            engine = MujocoWorld if params.engine == "mujoco" else BulletWorld
+            engine = mujoco_world.MujocoWorld if params.engine == "mujoco" else bullet.BulletWorld
             self._worlds[time_step] = engine(TORSO_MASS[params.variant], time_step)
         world = self._worlds[time_step]
         trial = run_trial(world, weights, params.duration, params.lock_lateral, record, angles)
