@@ -5,7 +5,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -26,6 +26,9 @@ from harness.store.tracking import open_store
 from harness.suite.additions import Addition
 from harness.suite.loading import load_suite
 from harness.suite.planning import make_plan
+
+# isort: split
+from mlflow import MlflowClient  # after harness.store, which turns its telemetry off
 
 DATA = Path(__file__).parent / "data"
 COMMAND = [sys.executable, "-m", "harness"]
@@ -148,8 +151,12 @@ class Lab:
         """The process that made each generation of a climber but the first, if TOY_LOG is set."""
         return [int(line) for line in (self.folder / "asked.log").read_text().split()]
 
+    @contextmanager
     def store(self):
-        return open_store(Location.find(self.uri))
+        """With MLflow's own client beside it, to read what was written as the UI does."""
+        with open_store(Location.find(self.uri)) as store:
+            store.client = MlflowClient(store.location.uri)
+            yield store
 
     def statuses(self):
         with self.store() as store:

@@ -55,7 +55,7 @@ def import_results(
     output_folder(out, "")
     with open_bundle(Path(file).expanduser()) as (contents, folder), open_store(location) as store:
         index = Index(store)
-        with store.locks.store:
+        with store.locks.store, store.backend.batch():
             plan, command, added = import_bundle(index, contents, folder)
         there = len(contents.runs) - added
         console.print(f"Imported {added} runs of {plan.title}; {there} were here already.")

@@ -13,12 +13,12 @@ from harness.api.arrays import Array
 from harness.store import notes
 from harness.store.curves import load_curves, logged_generations
 from harness.store.index import Index
-from harness.store.journal import flat_params
 from harness.store.layout import Artifact
 from harness.store.links import link
 from harness.store.members import Member, scored
 from harness.store.outcomes import read_outcome
 from harness.store.results import Results
+from harness.store.seeds import run_params
 from harness.store.summaries import Content, Summary
 from harness.store.views import SWEEP_MEAN, place_of
 from harness.suite.plan import Experiment, Method
@@ -71,7 +71,7 @@ class Contents:
             for part, run_id, members in parts
         ]
         note = notes.sweep_note(rows, self._experiment.score, summary.lacks)
-        seconds = [self._index.store.seconds_of(run_id) for _, run_id, _ in parts]
+        seconds = [self._index.store.backend.details(run_id).seconds for _, run_id, _ in parts]
         return Content(note, points, self._params(method, {}), float(np.mean(seconds)))
 
     def description(self, experiment_id: str, shown: Sequence[Summary]) -> str:
@@ -95,13 +95,8 @@ class Contents:
     def _params(self, method: Method, values: Mapping[str, object]) -> dict[str, object]:
         experiment = self._experiment
         task = {**experiment.task_params, **values, **method.task}
-        return {
-            "population": experiment.population,
-            "generations": experiment.generations,
-            "scramble": experiment.scramble,
-            **flat_params("encoding", method.plugin, method.params),
-            **flat_params("task", experiment.task, task),
-        }
+        plugins = (method.plugin, method.params), (experiment.task, task)
+        return run_params(experiment, experiment.scramble, *plugins)
 
     def _read_curves(self, run_id: str) -> Array:
         """Without costs, and of any run: the command's own reader knows only the command's."""

@@ -52,7 +52,8 @@ def publish(
     store = index.store
     with store.locks.store:
         written = write_report(results, folder, figures)
-        comparisons = _compare(index, results, written)
+        with store.backend.batch():
+            comparisons = _compare(index, results, written)
     print_report(written, console)
     console.print(f"\nReport: {folder / 'report.html'}")
     location = store.location

@@ -96,8 +96,8 @@ def _find(index: Index, prefix: str) -> Entry:
 
 
 def _title(index: Index, run_id: str) -> str:
-    run = index.store.client.get_run(run_id)
-    return f"{run_id} ({run.data.tags.get('experiment')}: {run.info.run_name})"
+    tags = index.store.backend.details(run_id).tags
+    return f"{run_id} ({tags.get('experiment')}: {tags.get(Tag.NAME)})"
 
 
 def _write_curves(source: Path, path: Path) -> None:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from enum import Enum
@@ -34,8 +34,8 @@ class Journal(Protocol):
     def begin(self, run: Run) -> Progress | Elsewhere:
         """Claim a run, and return how far it has come."""
 
-    def record(self, run: Run, progress: Progress) -> None:
-        """Keep the progress. If the run has ended, give up the claim."""
+    def record(self, slices: Sequence[tuple[Run, Progress]]) -> None:
+        """Keep each run's progress. If it has ended, give up the claim."""
 
 
 class Watcher(Protocol):
@@ -66,8 +66,7 @@ class Scheduler:
                 self._watcher.tick(workers)
                 if not self._active:
                     time.sleep(_TICK_SECONDS)
-                for future in wait(self._active, _TICK_SECONDS, FIRST_COMPLETED).done:
-                    self._receive(future)
+                self._record(wait(self._active, _TICK_SECONDS, FIRST_COMPLETED).done)
         finally:
             for future in self._active:
                 future.cancel()
@@ -83,7 +82,7 @@ class Scheduler:
             elif progress is Elsewhere.FINISHED:
                 self._watcher.skipped(run, 1.0)
             elif progress.has_ended:
-                self._journal.record(run, progress)
+                self._journal.record([(run, progress)])
                 self._watcher.skipped(run, 1.0)
             else:
                 self._watcher.skipped(run, progress.evaluations / run.recipe.budget)
@@ -94,23 +93,30 @@ class Scheduler:
         future = self._pool.submit(worker.advance, job, progress.state, slice_seconds())
         self._active[future] = job, progress
 
-    def _receive(self, future: Future[Progress | Failure]) -> None:
+    def _record(self, done: Iterable[Future[Progress | Failure]]) -> None:
+        slices: list[tuple[Run, Progress, Progress]] = []
+        try:
+            slices.extend(filter(None, map(self._receive, done)))
+        finally:  # one lost worker costs no other's slice
+            self._journal.record([(run, after) for run, _, after in slices])
+        for run, before, after in slices:
+            self._watcher.advanced(run, before, after)
+            if not after.has_ended:
+                self._ready.append((run, after))
+
+    def _receive(self, future: Future[Progress | Failure]) -> tuple[Run, Progress, Progress] | None:
+        """A run, before its slice and after. None if the slice is to be tried again."""
         job, before = self._active.pop(future)
         run, latest = job.run, self._pool.collect(future)
         if isinstance(latest, Progress) and (outcome := self._vet(job, latest)) is not latest:
             if outcome is None:
                 self._ready.append((run, before))
-                return
+                return None
             latest = outcome
         if isinstance(latest, Failure):
-            after = replace(before, failure=latest, slice_seconds=0)
-        else:
-            read = self._snapshot.complete(run.recipe, latest.dependencies)
-            after = before.followed_by(replace(latest, dependencies=read))
-        self._journal.record(run, after)
-        self._watcher.advanced(run, before, after)
-        if not after.has_ended:
-            self._ready.append((run, after))
+            return run, before, replace(before, failure=latest, slice_seconds=0)
+        read = self._snapshot.complete(run.recipe, latest.dependencies)
+        return run, before, before.followed_by(replace(latest, dependencies=read))
 
     def _vet(self, job: Job, latest: Progress) -> Progress | Failure | None:
         """The slice, if it read what the command began with. None if it is worth another try."""

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 from urllib.request import url2pathname
 
 from harness.api.errors import BadInput
@@ -14,20 +14,28 @@ from harness.api.errors import BadInput
 from .layout import Entry
 from .location import Location
 
+if TYPE_CHECKING:
+    from .client import Client
+
 Content = TypeVar("Content")
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file so that a kill or a full disk leaves the old one, never a part."""
+def write_whole(path: Path, content: bytes, is_precious: bool = True) -> None:
+    """Write a file so that a kill or a full disk leaves the old one, never a part.
+
+    If it is precious, so does a power cut, at the price of waiting for the disk.
+    """
     draft = path.with_name(f"{path.name}.partial")
     try:
         with draft.open("wb") as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if is_precious:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
 
 
 class Damaged(BadInput):
@@ -37,7 +45,7 @@ class Damaged(BadInput):
 class Artifacts:
     """Where a run's files are on a disk, the folder is the run's own. Otherwise it is a cache."""
 
-    def __init__(self, client: Any, location: Location) -> None:
+    def __init__(self, client: Callable[[], "Client"], location: Location) -> None:
         self._client, self._is_server = client, location.is_server
         self._cache = location.folder / "cache"
 
@@ -59,14 +67,15 @@ class Artifacts:
     def publish(self, entry: Entry, name: str = "") -> None:
         """Upload what was staged: everything, or one subfolder."""
         if not _as_folder(entry.artifact_uri):
-            self._client.log_artifacts(entry.run_id, str(self.folder(entry) / name), name or None)
+            folder = str(self.folder(entry) / name)
+            self._client().call("log_artifacts", entry.run_id, folder, name or None)
 
     def has(self, entry: Entry, name: str) -> bool:
         """Whether a file or folder exists, without downloading it."""
         if (self.folder(entry) / name).exists():
             return True
         is_remote = not _as_folder(entry.artifact_uri) and self.can_reach(entry.artifact_uri)
-        listed = self._client.list_artifacts(entry.run_id) if is_remote else []
+        listed = self._client().call("list_artifacts", entry.run_id) if is_remote else []
         return any(artifact.path == name for artifact in listed)
 
     def fetch(self, entry: Entry, name: str) -> Path:
@@ -74,7 +83,8 @@ class Artifacts:
             if not self.has(entry, name):
                 raise Damaged(f"{self._describe(entry, name)} is missing or out of reach")
             with tempfile.TemporaryDirectory(dir=self.stage(entry).parent) as draft:
-                shutil.move(self._client.download_artifacts(entry.run_id, name, draft), path)
+                copy = self._client().call("download_artifacts", entry.run_id, name, draft)
+                shutil.move(copy, path)
         return path
 
     def read(self, entry: Entry, name: str, parse: Callable[[Path], Content]) -> Content:

@@ -71,7 +71,7 @@ def write_bundle(index: Index, results: Results, path: Path) -> int:
     runs, files = [], dict[str, bytes]()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=9) as bundle:
         for entry in (entry for entry in entries if entry.tags[Tag.KEY] in keys):
-            tags = index.store.client.get_run(entry.run_id).data.tags
+            tags = index.store.backend.details(entry.run_id).tags
             origin = tags.get(Tag.ORIGIN, entry.run_id)
             runs.append(
                 {"origin": origin, "key": tags[Tag.KEY], "setting": tags[Tag.SETTING]}

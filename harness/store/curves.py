@@ -1,5 +1,6 @@
 """A run's curves as a file, and which of their generations go to MLflow."""
 
+import io
 import warnings
 from functools import lru_cache
 from pathlib import Path
@@ -14,13 +15,14 @@ DEFAULT_POINTS = 50
 EVALUATIONS = "evaluations"
 
 
-def save_curves(path: Path, curves: Array) -> None:
+def pack_curves(curves: Array) -> bytes:
     """The times are kept apart, so that the rest is the same bit for bit in every repetition."""
-    metrics = repack_fields(curves[metric_names(curves)])
+    metrics, seconds = repack_fields(curves[metric_names(curves)]), curves[CPU_SECONDS]
     with warnings.catch_warnings(action="ignore"):  # about old NumPy, if a name is not Latin
         np.savez_compressed(
-            path, curves=metrics, cpu_seconds=curves[CPU_SECONDS].astype(np.float32)
+            file := io.BytesIO(), curves=metrics, cpu_seconds=seconds.astype(np.float32)
         )
+    return file.getvalue()
 
 
 def metric_names(curves: Array) -> list[str]:
@@ -43,10 +45,10 @@ def load_curves(path: Path, population: int = 0, evaluations: int = 0) -> Array:
 
 
 @lru_cache(maxsize=64)
-def logged_generations(generations: int, log_every: int | None) -> tuple[int, ...]:
+def logged_generations(
+    generations: int, log_every: int | None, most: int = DEFAULT_POINTS
+) -> tuple[int, ...]:
     """Counted from 1, and always with the last."""
     if log_every:
         return (*range(log_every, generations, log_every), generations)
-    return tuple(
-        np.unique(np.linspace(1, generations, DEFAULT_POINTS).round().astype(int)).tolist()
-    )
+    return tuple(np.unique(np.linspace(1, generations, most).round().astype(int)).tolist())

@@ -1,74 +1,128 @@
-"""What we do to a database directly, where MLflow's client is unsafe, silent or too slow."""
+"""An SQLite store's file: making it, recognising its tables, and following it when it moves."""
 
-import json
-import shlex
+import os
+import shutil
 import sqlite3
+import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, suppress
+from importlib import metadata
 from pathlib import Path
 
-import sqlalchemy
-from mlflow.store.tracking.dbmodels.models import SqlRun
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from platformdirs import user_cache_path
 
-from harness.api.errors import BadInput
+from .layout import Tag, now
 
-from .layout import INDEXED_TAGS, Entry, Tag
-from .location import Location
+_KEY_AND_VALUE, _POINT = "key value", "key value timestamp step is_nan run_uuid"
+KNOWN_COLUMNS = {
+    "experiments": "experiment_id name artifact_location lifecycle_stage creation_time "
+    "last_update_time workspace",
+    "experiment_tags": f"{_KEY_AND_VALUE} experiment_id",
+    "runs": "run_uuid name source_type source_name entry_point_name user_id status start_time "
+    "end_time source_version lifecycle_stage artifact_uri experiment_id deleted_time",
+    "tags": f"{_KEY_AND_VALUE} run_uuid",
+    "params": f"{_KEY_AND_VALUE} run_uuid",
+    "metrics": _POINT,
+    "latest_metrics": _POINT,
+}
+"""The tables that `Tables` reads and writes, as MLflow 3.19 has them."""
+_ITS_KEY = 'PRIMARY KEY ("key", timestamp, step, run_uuid, value, is_nan)'
+_KEY_BY_RUN = 'PRIMARY KEY (run_uuid, "key", step, timestamp, value, is_nan)'
 
-_CONNECT_SECONDS = 5
-Point = tuple[str, float, int, int]
-"""A metric's key, value, timestamp and step."""
+
+def connect(path: Path, patience: float = 60) -> sqlite3.Connection:
+    """It starts no transaction unasked, and waits for this many seconds where others write."""
+    return sqlite3.connect(path, timeout=patience, isolation_level=None)
 
 
-@contextmanager
-def _transaction(path: Path) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
-        yield connection
+def is_known(connection: sqlite3.Connection) -> bool:
+    """Whether the schema is the installed MLflow's, and what we use of it has not changed."""
+    if os.environ.get("MLFLOW_WORKSPACE") or not _has_known_tables(connection):
+        return False
+    with tempfile.TemporaryDirectory() as spare, closing(connect(_blank(Path(spare)))) as blank:
+        return _revision(connection) == _revision(blank)
 
 
-def has_tables(location: Location) -> bool:
-    """Raises if they are an older MLflow's, which opening a client would migrate unasked."""
-    url = sqlalchemy.make_url(location.uri)
-    # MLflow itself would try a wrong address again and again, for minutes.
-    option = "timeout" if url.get_backend_name() in ("sqlite", "mssql") else "connect_timeout"
-    patience = {} if option in url.query or location.database else {option: _CONNECT_SECONDS}
-    engine = sqlalchemy.create_engine(url, connect_args=patience, poolclass=sqlalchemy.NullPool)
-    present = set(sqlalchemy.inspect(engine).get_table_names())
-    needed = set(SqlRun.metadata.tables)
-    if needed & present and needed - present:
-        uri = f"sqlite:///{location}" if location.database else "URI"
-        raise BadInput(
-            f"the store at {location} is an older MLflow's, and has been left as it is. Give "
-            f"another with --tracking-uri, or back it up and run `mlflow db upgrade "
-            f"{shlex.quote(uri)}`, after which the older MLflow cannot open it"
-        )
-    return bool(needed & present)
+def _has_known_tables(connection: sqlite3.Connection) -> bool:
+    triggered = connection.execute("SELECT tbl_name FROM sqlite_master WHERE type = 'trigger'")
+    return not KNOWN_COLUMNS.keys() & {table for [table] in triggered} and all(
+        {row[1] for row in connection.execute(f"PRAGMA table_info({table})")} == set(names.split())
+        for table, names in KNOWN_COLUMNS.items()
+    )
+
+
+def _revision(connection: sqlite3.Connection) -> list[tuple[str]]:
+    return connection.execute("SELECT version_num FROM alembic_version").fetchall()
 
 
 def create(path: Path, artifacts: Path) -> None:
-    """Build the tables under another name, since a half-built store would never open again."""
+    """Build the file under another name, since a half-built store would never open again."""
     for leftover in artifacts.parent.glob("building-*"):
         leftover.unlink()
     draft = artifacts.with_name(f"building-{uuid.uuid4().hex}.db")
-    store = SqlAlchemyStore(Location.find(draft).uri, artifacts.as_uri())  # type: ignore[no-untyped-call]
-    store.engine.dispose()
+    with tempfile.TemporaryDirectory() as spare:
+        shutil.copyfile(_blank(Path(spare)), draft)
+    with closing(connect(draft)) as connection:  # its commit puts the whole copy on the disk
+        connection.execute(
+            "UPDATE experiments SET artifact_location = ? || '/' || experiment_id, "
+            "creation_time = ?, last_update_time = ?",
+            (artifacts.as_uri(), now(), now()),
+        )
     draft.replace(path)
 
 
-def relocate(path: Path, artifacts: Path) -> None:
+def _blank(spare: Path) -> Path:
+    """An empty database of the installed MLflow's, which takes seconds to build and is cached."""
+    cached = user_cache_path("harness") / f"mlflow-{metadata.version('mlflow')}.db"
+    with suppress(OSError, sqlite3.Error):
+        if cached.is_file():
+            with closing(connect(cached)) as connection:
+                if _revision(connection):
+                    return cached
+    from .client import create_tables
+
+    create_tables(built := spare / cached.name)
+    with closing(connect(built)) as connection:
+        _cluster_points(connection)
+    with suppress(OSError):
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=cached.parent) as folder:
+            with closing(connect(built)) as source, closing(connect(Path(folder, "db"))) as copy:
+                source.backup(copy)
+            Path(folder, "db").replace(cached)
+    return built
+
+
+def _cluster_points(connection: sqlite3.Connection) -> None:
+    """Keep each point once and in order of run, where MLflow has a table and three indexes.
+
+    The columns and what is unique stay as they are, so every query of MLflow's gives the same
+    answer. Its indexes stay too, but empty, since a later migration may name them.
+    """
+    query = "SELECT sql FROM sqlite_master WHERE tbl_name = 'metrics' AND sql NOT NULL ORDER BY type DESC"  # noqa: E501
+    table, *indexes = (sql for [sql] in connection.execute(query).fetchall())
+    are_by_run = all("ON metrics (run_uuid" in sql and "WHERE" not in sql for sql in indexes)
+    if _has_known_tables(connection) and _ITS_KEY in table and are_by_run:
+        connection.execute("DROP TABLE metrics")
+        connection.execute(f"{table.replace(_ITS_KEY, _KEY_BY_RUN)} WITHOUT ROWID")
+        for index in indexes:
+            connection.execute(f"{index} WHERE 0")
+    connection.execute("VACUUM")
+
+
+def relocate(connection: sqlite3.Connection, artifacts: Path) -> None:
     """MLflow keeps absolute artifact paths. Point ours at where the folder is now."""
     home = artifacts.as_uri()
-    with _transaction(path) as connection:
-        moved = connection.execute(
-            "SELECT experiment_id, artifact_location FROM experiments "
-            "JOIN experiment_tags USING (experiment_id) "
-            "WHERE key = ? AND artifact_location LIKE 'file:%-harness/artifacts' "
-            "AND artifact_location != ?",
-            (Tag.FORMAT, home),
-        ).fetchall()
-        for experiment_id, old in moved:
+    moved = connection.execute(
+        "SELECT experiment_id, artifact_location FROM experiments "
+        "JOIN experiment_tags USING (experiment_id) "
+        "WHERE key = ? AND artifact_location LIKE 'file:%-harness/artifacts' "
+        "AND artifact_location != ?",
+        (Tag.FORMAT, home),
+    ).fetchall()
+    for experiment_id, old in moved:
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
             connection.execute(
                 "UPDATE runs SET artifact_uri = ? || substr(artifact_uri, ?) "
                 "WHERE experiment_id = ? AND instr(artifact_uri, ?) = 1",
@@ -78,29 +132,3 @@ def relocate(path: Path, artifacts: Path) -> None:
                 "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",
                 (home, experiment_id),
             )
-
-
-def entries(path: Path, key: str | None) -> Iterator[Entry]:
-    """Our runs. The client's search would also load every parameter and metric of each."""
-    wanted = ", ".join("?" * len(INDEXED_TAGS))
-    query = (
-        "SELECT run_uuid, CAST(experiment_id AS TEXT), status, start_time, artifact_uri, "
-        "(SELECT json_group_object(key, value) FROM tags AS own "
-        f" WHERE own.run_uuid = runs.run_uuid AND own.key IN ({wanted})) "
-        "FROM tags JOIN runs USING (run_uuid) "
-        "WHERE lifecycle_stage = 'active' AND key = ? AND value = coalesce(?, value)"
-    )
-    with _transaction(path) as connection:
-        for row in connection.execute(query, (*INDEXED_TAGS, Tag.KEY if key else Tag.FORMAT, key)):
-            run_id, experiment_id, status, started, artifact_uri, tags = row
-            yield Entry(run_id, experiment_id, status, started, artifact_uri, json.loads(tags))
-
-
-def insert_points(path: Path, run_id: str, points: Iterable[Point]) -> None:
-    """Add to the metrics' histories. It leaves their latest values to the client."""
-    with _transaction(path) as connection:
-        connection.executemany(
-            "INSERT OR IGNORE INTO metrics (key, value, timestamp, step, run_uuid, is_nan) "
-            "VALUES (?, ?, ?, ?, ?, 0)",
-            ((*point, run_id) for point in points),
-        )

@@ -9,6 +9,7 @@ from harness.suite.runs import digest_json
 from .index import Index
 from .layout import Kind, Tag
 from .notes import direction, note_tags
+from .seeds import seeds_experiment
 from .tracking import Store, if_permitted
 from .views import live_view
 
@@ -19,7 +20,7 @@ _Seeds = Mapping[tuple[str, str], Sized]
 
 def update(store: Store, experiment_id: str, tags: Mapping[str, str], note: str = "") -> None:
     """Write what has changed of an experiment's description and tags."""
-    before = store.client.get_experiment(experiment_id).tags
+    before = store.backend.experiment(experiment_id).tags
     for key, value in {**tags, **(note_tags(note, before) if note else {})}.items():
         if before.get(key, "") != value:
             store.set_experiment_tag(experiment_id, key, value)
@@ -27,14 +28,14 @@ def update(store: Store, experiment_id: str, tags: Mapping[str, str], note: str 
 
 def mark_unfinished(store: Store, title: str, experiment: Experiment, command: str) -> str:
     """Give the seeds that a command is about to make a view. Returns their experiment's id."""
-    experiment_id = store.experiment_id(f"{title}/{experiment.name}/seeds")
+    experiment_id = store.experiment_id(seeds_experiment(title, experiment.name))
     view = live_view(experiment.score, command, bool(experiment.points[0].label))
     update(store, experiment_id, view | {Tag.UNFINISHED: "true"}, _seeds_note(experiment))
     return experiment_id
 
 
 def mark_compared(store: Store, title: str, experiment: Experiment) -> None:
-    if found := store.existing_experiment(f"{title}/{experiment.name}/seeds"):
+    if found := store.existing_experiment(seeds_experiment(title, experiment.name)):
         with if_permitted():
             update(store, found, {Tag.UNFINISHED: ""}, _seeds_note(experiment))
 
@@ -60,21 +61,21 @@ def comparison_for(
     """The id of the comparison under these conditions, and the new name of one that made way."""
     store, conditions = index.store, _conditions_of(experiment)
     store.forget_experiment(name)
-    present = store.client.get_experiment(store.experiment_id(name))
+    present = store.backend.experiment(store.experiment_id(name))
     held = present.tags.get(Tag.CONDITIONS)
-    if not held and _covers(index, present.experiment_id, experiment, seeds):
-        store.set_experiment_tag(present.experiment_id, Tag.CONDITIONS, held := conditions)
+    if not held and _covers(index, present.id, experiment, seeds):
+        store.set_experiment_tag(present.id, Tag.CONDITIONS, held := conditions)
     if held == conditions:
-        return present.experiment_id, None
+        return present.id, None
     budget = f": {held.partition(',')[0]}" if held else ""
-    known = store.experiments()
-    earlier = {key: each for key, each in known.items() if each.name.startswith(name + _EARLIER)}
+    known = store.experiments().values()
+    earlier = [each for each in known if each.name.startswith(name + _EARLIER)]
     aside = next(_free_names(store, name, budget, len(earlier) + 1))
-    store.client.rename_experiment(present.experiment_id, aside)
-    for experiment_id, (_, tags) in earlier.items():
-        if tags.get(Tag.CONDITIONS) == conditions:
+    store.backend.rename_experiment(present, aside)
+    for each in earlier:
+        if each.tags.get(Tag.CONDITIONS) == conditions:
             with if_permitted():
-                store.client.rename_experiment(experiment_id, present.name)
+                store.backend.rename_experiment(each, present.name)
                 break
     store.forget_experiment(name)
     update(store, store.experiment_id(name), {Tag.CONDITIONS: conditions})
@@ -83,14 +84,14 @@ def comparison_for(
 
 def _free_names(store: Store, name: str, budget: str, first: int) -> Iterator[str]:
     names = (f"{name}{_EARLIER}{number}{budget})" for number in count(first))
-    return (each for each in names if store.client.get_experiment_by_name(each) is None)
+    return (each for each in names if store.backend.experiment_named(each) is None)
 
 
 def _covers(index: Index, experiment_id: str, experiment: Experiment, seeds: _Seeds) -> bool:
     """Whether a command can take over a comparison of format 1, which names no conditions."""
     budget = str(experiment.population), str(experiment.generations)
     runs = (
-        index.store.client.get_run(entry.run_id).data
+        index.store.backend.details(entry.run_id)
         for entry in index.of_kind(Kind.SUMMARY)
         if entry.experiment_id == experiment_id and entry.is_finished
     )

@@ -15,10 +15,10 @@ from .artifacts import Damaged, write_whole
 from .bundles import BundledRun, Contents
 from .curves import load_curves
 from .index import Index
-from .journal import flat_params, metric_points
 from .layout import Artifact, Entry, Kind, Tag
 from .outcomes import read_outcome, store_once
 from .plans import Roster, name_for_import, read_plan, save_plan
+from .seeds import metric_points, run_params, seeds_experiment
 
 
 def import_bundle(index: Index, contents: Contents, folder: Path) -> tuple[Plan, Entry, int]:
@@ -73,7 +73,7 @@ def _add(
     tags |= {"processor": run.processor, "versions": run.versions}
     tags |= {} if run.failure is None else {Tag.FAILURE: run.failure}
     name = " ".join(filter(None, [cell.method, cell.point, f"seed {seed}"]))
-    entry = store.create_run(f"{title}/{experiment.name}/seeds", name, Kind.SEED, tags)
+    entry = store.create_run(seeds_experiment(title, experiment.name), name, Kind.SEED, tags)
     index.add(entry)
     if run.failure is None:
         home = Path(
@@ -95,21 +95,14 @@ def _add(
                 name: digest_bytes((home / name).read_bytes()) for name in result["files"]
             }
         result["imported_from"] = run.processor
-        write_whole(home / Artifact.RESULT, json.dumps(result).encode())
-        params: dict[str, object] = {
-            "seed": seed,
-            "population": experiment.population,
-            "generations": experiment.generations,
-        }
-        params |= {"scramble": champion.scramble}
-        params |= flat_params("encoding", champion.encoding, champion.encoding_params)
-        params |= flat_params("task", champion.task, champion.task_params)
-        curves = load_curves(home / Artifact.CURVES)
-        store.log(
-            entry,
-            metric_points(curves, experiment.generations, experiment.log_every, 0, result),
-            params,
+        write_whole(home / Artifact.RESULT, json.dumps(result).encode(), is_precious=False)
+        plugins = (
+            (champion.encoding, champion.encoding_params),
+            (champion.task, champion.task_params),
         )
+        params = {"seed": seed, **run_params(experiment, champion.scramble, *plugins)}
+        curves = load_curves(home / Artifact.CURVES)
+        store.log(entry, metric_points(experiment, curves, 0, result), params)
         store.artifacts.publish(entry)
         store.set_status(entry, "FINISHED", result.get("seconds", 0))
     else:

@@ -17,6 +17,8 @@ class Index:
         self._by_setting: dict[str, list[Entry]] = defaultdict(list)
         self.outcomes: dict[str, dict[str, Any]] = {}
         """The results that have been read and found whole, by run."""
+        self.inputs: dict[str, str] = {}
+        """The runs that have been found to hold a large input file, by its digest."""
         for entry in store.entries():
             self.add(entry)
 

@@ -5,26 +5,26 @@ Every step can be repeated, so a command that is killed at any moment is simply 
 
 import json
 import pickle
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
-
-from harness.api.arrays import Array
 from harness.engine import machine
 from harness.engine.records import Progress
 from harness.engine.scheduling import Elsewhere
-from harness.suite.plan import Plan
+from harness.suite.plan import Experiment, Plan
 from harness.suite.runs import Run
 
 from .artifacts import write_whole
-from .curves import logged_generations, metric_names
-from .layout import Artifact, Entry, Kind, Tag
-from .outcomes import TOTALS, save_outcome
+from .layout import COMMANDS, Artifact, Entry, Kind, Tag
+from .outcomes import save_outcome, store_inputs
 from .plans import Roster, save_plan, save_roster
 from .reuse import Reuse
+from .seeds import metric_points, run_params, seeds_experiment
 from .tracking import STORE_ERRORS, if_permitted
+
+_SECONDS_WORTH_A_FLUSH = 2
+"""A power cut may cost a run that has taken less. A kill costs no checkpoint at all."""
 
 
 class Journal:
@@ -33,25 +33,30 @@ class Journal:
     def __init__(self, reuse: Reuse, plan: Plan, source: str) -> None:
         self._reuse, self._index, self._store = reuse, reuse.index, reuse.index.store
         self._title, self._versions = plan.title, json.dumps(machine.versions())
+        self._experiments = {each.name: each for each in plan.experiments}
         self._open: dict[str, Entry] = {}
         self._logged: dict[str, int] = {}
         """How many generations of each open run this command has logged."""
         reuse.checkpoints.mkdir(exist_ok=True)
-        self._tidy()
         self._roster = Roster()
+        self._store.experiment_id(
+            COMMANDS
+        )  # it takes the store's lock, which no batch may wait for
+        self._tidy()
         for run in plan.runs():
             if reuse.is_fresh:
                 self._retire(run)
             elif entry := reuse.stored(run):
                 self._adopt(run, entry)
-        self.command = save_plan(self._index, plan, source, self._roster)
+        with self._store.backend.batch():
+            self.command = save_plan(self._index, plan, source, self._roster)
         self.reused = set(self._roster.reused)
 
     def __enter__(self) -> "Journal":
         return self
 
     def __exit__(self, *error: object) -> None:
-        with suppress(*STORE_ERRORS):
+        with suppress(*STORE_ERRORS), self._store.backend.batch():
             for entry in self._open.values():
                 if entry.status == "RUNNING":
                     self._interrupt(entry)
@@ -77,33 +82,45 @@ class Journal:
                 self._open[run.key] = entry
         return progress
 
-    def record(self, run: Run, progress: Progress) -> None:
-        checkpoint = self._reuse.checkpoints / run.key
+    def record(self, slices: Sequence[tuple[Run, Progress]]) -> None:
+        """Several at once cost little more than one, so the store keeps up with many workers."""
+        checkpoints = self._reuse.checkpoints
         # A failed run keeps its last good checkpoint, from which it is tried again.
-        if progress.failure is None:
-            write_whole(checkpoint, pickle.dumps(progress))
+        for run, progress in (each for each in slices if each[1].failure is None):
+            is_precious = progress.seconds > _SECONDS_WORTH_A_FLUSH
+            write_whole(checkpoints / run.key, pickle.dumps(progress), is_precious)
+        self._store.backend.write_each(self._write, [self._prepared(*each) for each in slices])
+        for run, progress in slices:
+            if progress.champion:
+                (checkpoints / run.key).unlink()
+            if progress.has_ended:
+                self._store.locks.release(run.key)
+
+    def _prepared(self, run: Run, progress: Progress) -> tuple[Run, Progress]:
+        """Make what runs share, before they are written side by side."""
+        self._store.experiment_id(seeds_experiment(self._title, run.experiment))
+        if progress.champion and (stored := store_inputs(self._index, run)):
+            return run, replace(progress, champion=replace(progress.champion, stored_inputs=stored))
+        return run, progress
+
+    def _write(self, latest: tuple[Run, Progress]) -> None:
+        run, progress = latest
         if run.key not in self._open:
             self._open[run.key] = self._create(run, progress)
-        entry = self._open[run.key]
-        params = None if run.key in self._logged else _params(run)
+        entry, experiment = self._open[run.key], self._experiments[run.experiment]
+        params = None if run.key in self._logged else _params(experiment, run)
         champion, logged = progress.champion, self._logged.get(run.key, 0)
         result = save_outcome(self._index, entry, run, progress, champion) if champion else None
-        points = metric_points(
-            progress.curves, run.recipe.generations, run.log_every, logged, result
-        )
-        self._store.log(entry, points, params)
+        self._store.log(entry, metric_points(experiment, progress.curves, logged, result), params)
         self._logged[run.key] = len(progress.curves)
         if champion:
             self._end(run, entry, "FINISHED", progress.seconds)
             self._supersede(run, entry)
-            checkpoint.unlink()
         elif failure := progress.failure:
             traceback = self._store.artifacts.stage(entry) / Artifact.TRACEBACK
             traceback.write_text(failure.details or failure.cause, "utf-8")
             self._store.set_tag(entry, Tag.FAILURE, failure.cause)
             self._end(run, entry, "FAILED", progress.seconds or self._seconds_so_far(entry))
-        if progress.has_ended:
-            self._store.locks.release(run.key)
 
     def _adopt(self, run: Run, entry: Entry) -> None:
         self._roster.reused[run.key] = entry.run_id
@@ -130,7 +147,7 @@ class Journal:
             "processor": progress.processor,
             "versions": self._versions,
         }
-        experiment = f"{self._title}/{run.experiment}/seeds"
+        experiment = seeds_experiment(self._title, run.experiment)
         entry = self._store.create_run(experiment, run.name, Kind.SEED, tags)
         self._index.add(entry)
         return entry
@@ -163,7 +180,7 @@ class Journal:
             with if_permitted():
                 if entry.tags[Tag.KIND] != Kind.SEED:
                     if not locks.had_company():
-                        self._store.client.delete_run(entry.run_id)
+                        self._store.backend.delete_run(entry.run_id)
                 elif locks.claim(key := entry.tags[Tag.KEY]):
                     if locks.had_company():
                         self._index.refresh(key)
@@ -177,47 +194,6 @@ class Journal:
                 path.unlink()
 
 
-def flat_params(kind: str, name: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    """A plugin's parameters as MLflow's, with a column for each of its optimiser's too."""
-    params = {kind: name} | {f"{kind}.{key}": value for key, value in values.items()}
-    if isinstance(table := params.get("encoding.optimizer"), dict) and "plugin" in table:
-        params |= {f"encoding.optimizer.{key}": value for key, value in table.items()}
-        params["encoding.optimizer"] = params.pop("encoding.optimizer.plugin")
-    return params
-
-
-def _params(run: Run) -> dict[str, object]:
-    recipe = run.recipe
-    return {
-        "seed": run.seed,
-        "population": recipe.population,
-        "generations": recipe.generations,
-        "scramble": recipe.scramble,
-        **flat_params("encoding", recipe.encoding.name, recipe.encoding.values),
-        **flat_params("task", recipe.task.name, recipe.task.values),
-    }
-
-
-def metric_points(
-    curves: Array,
-    generations: int,
-    log_every: int | None,
-    logged: int,
-    result: Mapping[str, Any] | None,
-) -> list[tuple[str, int, float]]:
-    """Those after the `logged` generations and, given a finished run's result, its totals."""
-    planned, last = logged_generations(generations, log_every), len(curves)
-    steps = [step for step in planned if logged < step <= last]
-    if result and last not in planned:
-        steps.append(last)
-    rows = curves[np.array(steps, int) - 1]
-    points = [
-        (name, step, value)
-        for name in metric_names(curves)
-        for step, value in zip(steps, rows[name].tolist(), strict=True)
-    ]
-    if result:
-        finals = {name: result[name] for name in TOTALS if name in result}
-        finals |= {k: v for k, v in result["metrics"].items() if k.startswith("transfer/")}
-        points += [(name, last, value) for name, value in finals.items()]
-    return points
+def _params(experiment: Experiment, run: Run) -> dict[str, object]:
+    encoding, task = ((each.name, each.values) for each in (run.recipe.encoding, run.recipe.task))
+    return {"seed": run.seed, **run_params(experiment, run.recipe.scramble, encoding, task)}

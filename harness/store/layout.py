@@ -1,5 +1,6 @@
 """The names under which things are stored. A change here needs a new `FORMAT` and a migration."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -26,6 +27,7 @@ class Tag:
     ORIGIN = "harness.origin"
     FRESH = "harness.fresh"
     OUTDATED = "harness.out_of_date"
+    NAME = "mlflow.runName"
     NOTE = "mlflow.note.content"
     COLOUR = "mlflow.runColor"
     # The UI hides tags that begin like MLflow's own, and these are not for people.
@@ -61,6 +63,11 @@ INDEXED_TAGS = (
     *(Tag.SOURCE, Tag.COMMAND, Tag.FRESH, Tag.ORIGIN),
     *(Tag.SUMMARY, Tag.COLOUR, Tag.OUTDATED),
 )
+
+
+def now() -> int:
+    """In milliseconds, as MLflow counts."""
+    return time.time_ns() // 1_000_000
 
 
 @dataclass(slots=True)

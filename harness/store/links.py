@@ -29,7 +29,7 @@ def comparison_links(index: Index, server: str) -> dict[str, str]:
     unmarked = {e.experiment_id for e in index.of_kind(Kind.SEED) if e.tags[Tag.FORMAT] == "1"}
     names = {experiments[each].name for each in compared & experiments.keys()}
     links = {}
-    for experiment_id, (name, tags) in sorted(experiments.items(), key=lambda pair: pair[1].name):
+    for experiment_id, name, tags, *_ in sorted(experiments.values(), key=lambda each: each.name):
         whole = name.replace("/seeds", "")
         target = link(server, experiment_id, VIEW_TAG + MAIN_VIEW in tags)
         if experiment_id in compared:

@@ -33,7 +33,7 @@ class Location:
             if name in ("", ":memory:"):
                 raise BadInput(f"{source}: a store in memory would be lost; give a file's path")
             path = Path(name).expanduser().resolve()
-            timeout = re.search(r"\btimeout=[\d.]+", (sqlite and sqlite["query"]) or "")
+            timeout = re.search(r"\btimeout=\d*\.?\d+", (sqlite and sqlite["query"]) or "")
             query = f"?{timeout[0]}" if timeout else ""
             return cls(f"sqlite:///{quote(path.as_posix(), safe='/:')}{query}", path, not given)
         location = cls(uri, None, not given)
@@ -54,6 +54,11 @@ class Location:
     def is_missing(self) -> bool:
         path = self.database
         return path is not None and not (path.exists() and path.stat().st_size)
+
+    @property
+    def patience(self) -> float:
+        """How many seconds to wait for an SQLite store that another is writing to."""
+        return float(self.uri.partition("?timeout=")[2] or 60)
 
     @property
     def is_server(self) -> bool:

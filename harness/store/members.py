@@ -31,7 +31,7 @@ def scored(members: Iterable[Member]) -> list[Member]:
 def save_members(folder: Path, members: Iterable[Member]) -> None:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([Member._fields, *members])
-    write_whole(folder / Artifact.SEEDS, text.getvalue().encode())
+    write_whole(folder / Artifact.SEEDS, text.getvalue().encode(), is_precious=False)
 
 
 def read_members(index: Index, summary: Entry) -> list[Member]:

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from harness.registry.inputs import digest_bytes, digest_file
 from harness.suite.runs import Run
 
 from .artifacts import Damaged, write_whole
-from .curves import load_curves, save_curves
+from .curves import load_curves, pack_curves
 from .index import Index
 from .layout import COMMANDS, FORMAT, Artifact, Entry, Kind, Tag
 
@@ -22,19 +21,24 @@ _LARGEST_COPIED = 16_000
 """A larger input file is stored once, and not with each champion."""
 
 
+def store_inputs(index: Index, run: Run) -> dict[str, str]:
+    """For each of a run's large input files, the id of the run that holds it."""
+    files = (file for choice in run.recipe.plugins for file in choice.files)
+    large = (file for file in files if len(file.content) > _LARGEST_COPIED)
+    return {file.name.as_posix(): store_once(index, file) for file in large}
+
+
 def save_outcome(
     index: Index, entry: Entry, run: Run, progress: Progress, champion: Champion
 ) -> dict[str, Any]:
-    folder, stored = index.store.artifacts.stage(entry), {}
+    folder = index.store.artifacts.stage(entry)
     export = folder / Artifact.CHAMPION
     for file in (file for choice in run.recipe.plugins for file in choice.files):
-        if len(file.content) > _LARGEST_COPIED:
-            stored[file.name.as_posix()] = store_once(index, file)
-        else:
+        if file.name.as_posix() not in champion.stored_inputs:
             (export / file.name).parent.mkdir(parents=True, exist_ok=True)
             (export / file.name).write_bytes(file.content)
-    replace(champion, stored_inputs=stored).save(export)
-    save_curves(folder / Artifact.CURVES, progress.curves)
+    champion.save(export)
+    (folder / Artifact.CURVES).write_bytes(pack_curves(progress.curves))
     files = [folder / Artifact.CURVES, *filter(Path.is_file, export.rglob("*"))]
     result = {
         "format": FORMAT,
@@ -48,7 +52,7 @@ def save_outcome(
         "files": {path.relative_to(folder).as_posix(): _digest(path) for path in files},
         "dependencies": progress.dependencies,
     }
-    write_whole(folder / Artifact.RESULT, json.dumps(result).encode())
+    write_whole(folder / Artifact.RESULT, json.dumps(result).encode(), is_precious=False)
     index.outcomes[entry.run_id] = result
     return result
 
@@ -103,14 +107,22 @@ def _demand(path: Path, digest: str) -> None:
 
 
 def store_once(index: Index, file: InputFile) -> str:
-    store = index.store
+    if file.digest not in index.inputs:
+        index.inputs[file.digest] = _holder(index, file) or _add_holder(index, file)
+    return index.inputs[file.digest]
+
+
+def _holder(index: Index, file: InputFile) -> str | None:
+    read = index.store.artifacts.read
     for entry in index.finished(file.digest):
         with suppress(Damaged):
-            if (
-                store.artifacts.read(entry, Artifact.INPUT, lambda at: digest_file(_only(at)))
-                == file.digest
-            ):
+            if read(entry, Artifact.INPUT, lambda at: digest_file(_only(at))) == file.digest:
                 return entry.run_id
+    return None
+
+
+def _add_holder(index: Index, file: InputFile) -> str:
+    store = index.store
     entry = store.create_run(COMMANDS, file.origin.name, Kind.INPUT, {Tag.KEY: file.digest})
     (folder := store.artifacts.stage(entry) / Artifact.INPUT).mkdir()
     write_whole(folder / file.origin.name, file.content)

@@ -16,7 +16,6 @@ from .members import Member, read_members, save_members
 from .notes import note_tags
 from .tracking import if_permitted
 
-_NAME = "mlflow.runName"
 Labels = tuple[str, str]
 """A method's and a point's."""
 
@@ -112,8 +111,8 @@ class Summaries:
             self.mark(before, is_outdated=False)
             return before
         made, store = content(), self._store
-        old = store.client.get_run(before.run_id).data.tags if before else {}
-        tags = {k: v for k, v in old.items() if not k.startswith("harness.") and k != _NAME}
+        old = store.backend.details(before.run_id).tags if before else {}
+        tags = {k: v for k, v in old.items() if not k.startswith("harness.") and k != Tag.NAME}
         tags |= note_tags(made.note, old) | {Tag.KEY: key, Tag.SUMMARY: record}
         tags |= {"experiment": self._experiment, "method": labels[0]}
         tags |= {"point": labels[1], Tag.COLOUR: self._colour(labels, colour)}
@@ -137,7 +136,7 @@ class Summaries:
     def mark(self, entry: Entry, is_outdated: bool) -> None:
         if bool(entry.tags.get(Tag.OUTDATED)) != is_outdated:
             with if_permitted():
-                self._store.set_tag(entry, _NAME, summary_of(entry).name(is_outdated)[:250])
+                self._store.set_tag(entry, Tag.NAME, summary_of(entry).name(is_outdated))
                 self._store.set_tag(entry, Tag.OUTDATED, "true" * is_outdated)
 
     def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
@@ -152,7 +151,7 @@ class Summaries:
     def _labels(self, entry: Entry) -> Labels:
         if Tag.SUMMARY in entry.tags:
             return summary_of(entry).method, summary_of(entry).point
-        tags = self._store.client.get_run(entry.run_id).data.tags
+        tags = self._store.backend.details(entry.run_id).tags
         return tags.get("method", ""), tags.get("point", "")
 
     def _colour(self, labels: Labels, wish: str) -> str:
@@ -167,7 +166,7 @@ class Summaries:
 
     def _remove(self, entry: Entry, successor: Entry) -> None:
         with if_permitted():
-            self._store.client.delete_run(entry.run_id)
+            self._store.backend.delete_run(entry.run_id)
             del self._index.by_id[entry.run_id]
             return
         with if_permitted():

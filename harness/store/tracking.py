@@ -1,34 +1,33 @@
 """An open store: our runs and experiments in MLflow."""
 
-import logging
 import math
 import re
 import sqlite3
-import time
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from functools import lru_cache
-from typing import Any, NamedTuple
-
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, Run
-from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 from harness.api.errors import BadInput, Outage, Stopped
 from harness.engine.records import printable
 
 from . import database
 from .artifacts import Artifacts, write_whole
-from .layout import FORMAT, INDEXED_TAGS, READABLE_FORMATS, Entry, Tag
+from .backend import Backend, Listing
+from .layout import FORMAT, READABLE_FORMATS, Entry, Tag, now
 from .location import Location
 from .locks import Locks
+from .tables import Tables
 
-STORE_ERRORS = (MlflowException, SQLAlchemyError, sqlite3.Error, OSError)
+if TYPE_CHECKING:
+    from .client import Client
+
+STORE_ERRORS = (sqlite3.Error, OSError)
 _MAX_VALUE_LENGTH = 5000
 _MAX_TAG_LENGTH = 8000
+_MAX_NAME_LENGTH = 250
 _MOST_NAMESAKES = 100
 _PASSING = re.compile(
     "connection (refused|reset|aborted|failed)|closed the connection|terminating connection"
@@ -40,21 +39,10 @@ _PASSING = re.compile(
 @contextmanager
 def open_store(location: Location, create: bool = True) -> Iterator["Store"]:
     """Any trouble with the store inside the block becomes `Stopped`, free of credentials."""
-    loggers = {
-        logging.getLogger(name): logging.getLogger(name).level
-        for name in ("mlflow", "sqlalchemy", "urllib3")
-    }
-    for logger in loggers:
-        logger.setLevel(logging.CRITICAL)
     has_answered = bool(location.database)
     try:
-        is_there = location.is_server or (not location.is_missing and database.has_tables(location))
-        if not is_there and not create:
-            raise NoStore(f"there is no store at {location}; run a suite, or give --tracking-uri")
-        with closing(Locks(location.folder)) as locks:
-            store = Store(location, locks)
-            if location.is_server:
-                store.client.search_experiments(max_results=1)
+        with ExitStack() as held:
+            store = Store(location, held, create)
             has_answered = True
             yield store
     except ModuleNotFoundError as error:
@@ -66,9 +54,6 @@ def open_store(location: Location, create: bool = True) -> Iterator["Store"]:
         kind = Outage if has_answered and _PASSING.search(cause) else Stopped
         advice = "" if has_answered else "\nCheck the address, the credentials and the server."
         raise kind(f"cannot use the store at {location}: {cause}{advice}") from None
-    finally:
-        for logger, level in loggers.items():
-            logger.setLevel(level)
 
 
 class NoStore(BadInput):
@@ -85,32 +70,53 @@ def if_permitted() -> Iterator[None]:
             raise
 
 
-class Listing(NamedTuple):
-    name: str
-    tags: Mapping[str, str]
-
-
 class Store:
-    def __init__(self, location: Location, locks: Locks) -> None:
-        self.location, self.locks = location, locks
+    def __init__(self, location: Location, held: ExitStack, create: bool) -> None:
+        """What must be closed with the store is put into `held`."""
+        self.location, self._held = location, held
         self._home = location.folder / "artifacts"
         self._experiments: dict[str, str] = {}
+        if not create and not self._is_there():
+            raise NoStore(f"there is no store at {location}; run a suite, or give --tracking-uri")
+        self.locks = held.enter_context(closing(Locks(location.folder)))
         self._home.mkdir(exist_ok=True)
-        with locks.store:
-            if location.database:
-                if location.is_missing:
-                    database.create(location.database, self._home)
-                database.relocate(location.database, self._home)
+        with self.locks.store:
+            self.backend = self._open_database() if location.database else self._client
             if not (owner := location.folder / "owner").exists():
                 write_whole(owner, uuid.uuid4().hex.encode())
-            self.client: Any = MlflowClient(location.uri)
-        self._owner = owner.read_text()
-        self.artifacts = Artifacts(self.client, location)
+        self._owner = owner.read_text("ascii")
+        self.artifacts = Artifacts(lambda: self._client, location)
+
+    def _is_there(self) -> bool:
+        if self.location.database or self.location.is_server:
+            return not self.location.is_missing
+        from .client import has_tables
+
+        return has_tables(self.location)
+
+    def _open_database(self) -> Backend:
+        path = self.location.database
+        assert path
+        if self.location.is_missing:
+            database.create(path, self._home)
+        connection = database.connect(path, self.location.patience)
+        self._held.enter_context(closing(connection))
+        backend: Backend = Tables(connection) if database.is_known(connection) else self._client
+        database.relocate(connection, self._home)
+        return backend
+
+    @cached_property
+    def _client(self) -> "Client":
+        from . import client
+
+        self._held.enter_context(client.silenced())
+        if not self.location.is_server:
+            client.has_tables(self.location)
+        return client.Client(self.location)
 
     def entries(self, key: str | None = None) -> list[Entry]:
         """Our runs that have not been deleted, oldest first: all, or those with one key."""
-        path = self.location.database
-        found = sorted(database.entries(path, key) if path else self._search(key), key=_age)
+        found = sorted(self.backend.entries(key), key=lambda entry: (entry.started, entry.run_id))
         if newer := {entry.tags[Tag.FORMAT] for entry in found} - {*READABLE_FORMATS}:
             raise BadInput(
                 f"the store at {self.location} has format {max(newer)}, and this harness reads "
@@ -139,9 +145,8 @@ class Store:
         if name in self._experiments:
             return self._experiments[name]
         with if_permitted():
-            found = self.client.get_experiment_by_name(printable(name))
-            if found and found.lifecycle_stage == "active":
-                return str(found.experiment_id)
+            if (found := self.backend.experiment_named(printable(name))) and found.is_active:
+                return found.id
         return None
 
     def forget_experiment(self, name: str) -> None:
@@ -149,15 +154,13 @@ class Store:
         self._experiments.pop(name, None)
 
     def set_experiment_tag(self, experiment_id: str, key: str, value: str) -> None:
-        self.client.set_experiment_tag(experiment_id, key, printable(value))
+        self.backend.set_experiment_tag(experiment_id, key, printable(value))
 
     def create_run(self, experiment: str, name: str, kind: str, tags: Mapping[str, str]) -> Entry:
         tags = {Tag.FORMAT: str(FORMAT), Tag.KIND: kind, Tag.OWNER: self._owner, **tags}
         tags = {key: _fitted(value, _MAX_TAG_LENGTH) for key, value in tags.items()}
-        now = time.time_ns() // 1_000_000
-        return _entry(
-            self.client.create_run(self.experiment_id(experiment), now, tags, printable(name)[:250])
-        )
+        tags[Tag.NAME] = _fitted(name, _MAX_NAME_LENGTH)
+        return self.backend.create_run(self.experiment_id(experiment), now(), tags)
 
     def log(
         self,
@@ -168,96 +171,51 @@ class Store:
         """Log `(key, step, value)` points in order of step. Logging one again changes nothing."""
         # MLflow takes a point for a new one unless its timestamp is the same too.
         rows = [
-            (legal_key(key), value, entry.started + step, step)
+            (legal_key(key), float(value), entry.started + step, step)
             for key, step, value in points
             if math.isfinite(value)
         ]
-        if self.location.database:
-            latest = {row[0]: row for row in rows}
-            history = [row for row in rows if row is not latest[row[0]]]
-            database.insert_points(self.location.database, entry.run_id, history)
-            rows = list(latest.values())
-        self.client.log_batch(
-            entry.run_id,
-            [Metric(*row) for row in rows],
-            [Param(legal_key(key), _fitted(value)) for key, value in (params or {}).items()],
-        )
+        texts = {legal_key(key): _fitted(value) for key, value in (params or {}).items()}
+        self.backend.log(entry.run_id, rows, texts)
 
     def set_tag(self, entry: Entry, key: str, value: str) -> None:
-        self.client.set_tag(entry.run_id, key, _fitted(value))
+        length = _MAX_NAME_LENGTH if key == Tag.NAME else _MAX_VALUE_LENGTH
+        self.backend.set_tag(entry.run_id, key, _fitted(value, length))
         entry.tags = {**entry.tags, key: value}
 
     def set_status(self, entry: Entry, status: str, seconds: float | None = None) -> None:
         """`seconds` is the duration that the UI shows. By default, it is the time until now."""
-        end = None if seconds is None else entry.started + math.ceil(1000 * seconds)
-        self.client.set_terminated(entry.run_id, status, end)
+        ended = now() if seconds is None else entry.started + math.ceil(1000 * seconds)
+        self.backend.set_status(entry.run_id, status, ended)
         entry.status = status
 
-    def seconds_of(self, run_id: str) -> float:
-        info = self.client.get_run(run_id).info
-        return float(info.end_time - info.start_time) / 1000
+    def experiments(self) -> dict[str, Listing]:
+        """Ours, by id."""
+        return {each.id: each for each in self.backend.experiments() if Tag.FORMAT in each.tags}
 
     def _usable_experiment(self, name: str) -> str | None:
-        experiment = self.client.get_experiment_by_name(name)
-        if experiment is None:
+        found = self.backend.experiment_named(name)
+        if found and not found.is_active:
+            self.backend.rename_experiment(found, f"{name} (deleted {found.id})")
+        if not (found and found.is_active):
             return self._add_experiment(name)
-        found: str = experiment.experiment_id
-        if experiment.lifecycle_stage != "active":
-            # A deleted experiment keeps its name, and only an active one can be renamed.
-            self.client.restore_experiment(found)
-            self.client.rename_experiment(found, f"{name} (deleted {found})")
-            self.client.delete_experiment(found)
-            return self._add_experiment(name)
-        if not self.artifacts.can_reach(experiment.artifact_location):
+        if not self.artifacts.can_reach(found.artifact_location):
             return None
-        if self.location.is_server or Tag.FORMAT not in experiment.tags:  # a server may refuse
-            self.client.set_experiment_tag(found, Tag.FORMAT, str(FORMAT))
-        return found
+        if self.location.is_server or Tag.FORMAT not in found.tags:  # a server may refuse
+            self.backend.set_experiment_tag(found.id, Tag.FORMAT, str(FORMAT))
+        return found.id
 
     def _add_experiment(self, name: str) -> str | None:
         tags = {Tag.FORMAT: str(FORMAT), "mlflow.experimentKind": "custom_model_development"}
         home = None if self.location.is_server else self._home.as_uri()
-        try:
-            return str(self.client.create_experiment(name, home, tags))
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
+        if added := self.backend.create_experiment(name, home, tags):
+            return added
         # A command on another machine came first, or it is an experiment that we may not see.
-        return self._usable_experiment(name) if self.client.get_experiment_by_name(name) else None
-
-    def experiments(self) -> dict[str, Listing]:
-        """Ours, by id."""
-        found = (each for each in _pages(self.client.search_experiments) if Tag.FORMAT in each.tags)
-        return {each.experiment_id: Listing(each.name, each.tags) for each in found}
-
-    def _search(self, key: str | None) -> Iterator[Entry]:
-        condition = f"tags.`{Tag.KEY}` = '{key}'" if key else f"tags.`{Tag.FORMAT}` != ''"
-        if experiments := list(self.experiments()):
-            yield from map(_entry, _pages(self.client.search_runs, experiments, condition))
+        return self._usable_experiment(name) if self.backend.experiment_named(name) else None
 
 
 def _fitted(value: object, length: int = _MAX_VALUE_LENGTH) -> str:
     return printable(value)[:length]
-
-
-def _pages(search: Any, *arguments: Any) -> Iterator[Any]:
-    page = search(*arguments)
-    yield from page
-    while page.token:
-        page = search(*arguments, page_token=page.token)
-        yield from page
-
-
-def _entry(run: Run) -> Entry:
-    info = run.info
-    tags = {key: value for key, value in run.data.tags.items() if key in INDEXED_TAGS}
-    return Entry(
-        info.run_id, info.experiment_id, info.status, info.start_time, info.artifact_uri, tags
-    )
-
-
-def _age(entry: Entry) -> tuple[int, str]:
-    return entry.started, entry.run_id
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,6 @@ from lab import DATA, Lab
 import harness
 from harness.store.layout import Tag
 from harness.store.location import Location
-from harness.store.tracking import open_store
 
 TWO = 'a = { plugin = "climber" }\nb = { plugin = "random-search" }'
 
@@ -111,7 +110,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         folder = tmp_path / "mlflow-harness" / "artifacts" / run_id / "artifacts" / "champion"
         assert harness.load_champion(folder).score == score
     assert len(report.figures["e"]) and not report.pending
-    with open_store(Location.find(uri)) as store:
+    with Lab(tmp_path).store() as store:
         assert not any("earlier" in each.name for each in store.experiments().values())
         shown = search(store, "toy/e")
     assert sorted(run.data.metrics["score"] for run in shown) == pytest.approx(

@@ -1,0 +1,58 @@
+"""What MLflow shows of a seed's run, whether it was made here or imported."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from harness.api.arrays import Array
+from harness.suite.plan import Experiment
+
+from .curves import logged_generations, metric_names
+from .outcomes import TOTALS
+
+_POINTS_OF_OTHER_METRICS = 13
+"""Points are most of a store's size, and of a server's work. `curves.npz` has all of them."""
+Named = tuple[str, Mapping[str, Any]]
+"""A plugin's name and parameters."""
+
+
+def seeds_experiment(title: str, experiment: str) -> str:
+    return f"{title}/{experiment}/seeds"
+
+
+def run_params(
+    experiment: Experiment, scramble: bool, encoding: Named, task: Named
+) -> dict[str, Any]:
+    """With a column for each of the optimiser's parameters too."""
+    params: dict[str, Any] = {
+        "population": experiment.population,
+        "generations": experiment.generations,
+        "scramble": scramble,
+    }
+    for kind, (name, values) in {"encoding": encoding, "task": task}.items():
+        params |= {kind: name} | {f"{kind}.{key}": value for key, value in values.items()}
+    if isinstance(table := params.get("encoding.optimizer"), dict) and "plugin" in table:
+        params |= {f"encoding.optimizer.{key}": value for key, value in table.items()}
+        params["encoding.optimizer"] = params.pop("encoding.optimizer.plugin")
+    return params
+
+
+def metric_points(
+    experiment: Experiment, curves: Array, logged: int, result: Mapping[str, Any] | None
+) -> list[tuple[str, int, float]]:
+    """Those after the `logged` generations and, given a finished run's result, its totals."""
+    budget, last, points = (experiment.generations, experiment.log_every), len(curves), []
+    of_score = {f"{kind}/{experiment.score.name}" for kind in ("train", "test")}
+    fine, coarse = (
+        logged_generations(*budget),
+        logged_generations(*budget, _POINTS_OF_OTHER_METRICS),
+    )
+    for name in metric_names(curves):
+        steps = [step for step in (fine if name in of_score else coarse) if logged < step <= last]
+        steps += [last] if result and last not in steps else []
+        values = curves[name][[step - 1 for step in steps]].tolist()
+        points += [(name, *point) for point in zip(steps, values, strict=True)]
+    if result:
+        finals = {name: result[name] for name in TOTALS if name in result}
+        finals |= {k: v for k, v in result["metrics"].items() if k.startswith("transfer/")}
+        points += [(name, last, value) for name, value in finals.items()]
+    return points
