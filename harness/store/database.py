@@ -40,7 +40,7 @@ def is_known(connection: sqlite3.Connection) -> bool:
     if os.environ.get("MLFLOW_WORKSPACE") or not _has_known_tables(connection):
         return False
     with tempfile.TemporaryDirectory() as spare, closing(connect(_blank(Path(spare)))) as blank:
-        return _revision(connection) == _revision(blank)
+        return _version(connection) == _version(blank)
 
 
 def _has_known_tables(connection: sqlite3.Connection) -> bool:
@@ -51,8 +51,10 @@ def _has_known_tables(connection: sqlite3.Connection) -> bool:
     )
 
 
-def _revision(connection: sqlite3.Connection) -> list[tuple[str]]:
-    return connection.execute("SELECT version_num FROM alembic_version").fetchall()
+def _version(connection: sqlite3.Connection) -> set[tuple[str]]:
+    """MLflow's number for the schema, and its tables' names."""
+    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    return {*connection.execute(f"SELECT version_num FROM alembic_version UNION {tables}")}
 
 
 def create(path: Path, artifacts: Path) -> None:
@@ -77,7 +79,7 @@ def _blank(spare: Path) -> Path:
     with suppress(OSError, sqlite3.Error):
         if cached.is_file():
             with closing(connect(cached)) as connection:
-                if _revision(connection):
+                if _version(connection):
                     return cached
     from .client import create_tables
 

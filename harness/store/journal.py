@@ -39,9 +39,8 @@ class Journal:
         """How many generations of each open run this command has logged."""
         reuse.checkpoints.mkdir(exist_ok=True)
         self._roster = Roster()
-        self._store.experiment_id(
-            COMMANDS
-        )  # it takes the store's lock, which no batch may wait for
+        # This takes the store's lock, for which nothing may wait inside a batch.
+        self._store.experiment_id(COMMANDS)
         self._tidy()
         for run in plan.runs():
             if reuse.is_fresh:
