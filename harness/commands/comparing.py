@@ -12,6 +12,7 @@ from harness.store.layout import WHOLE_SWEEP, Entry, Tag
 from harness.store.members import Member, agree, read_alike, scored, widen
 from harness.store.results import Results
 from harness.store.summaries import Labels, Summaries, Summary
+from harness.store.tracking import if_permitted
 from harness.store.views import comparison_views, place_of
 from harness.suite.plan import Experiment, Method, Point
 
@@ -38,7 +39,7 @@ class Comparison:
         """Whether it has methods, points or seeds that the command has not."""
 
     def take_in(self, colours: Mapping[str, str], files: Mapping[str, Path]) -> None:
-        experiment = self._experiment
+        experiment, fronts = self._experiment, []
         self._follow_renaming()
         # Without a view, the UI lists the newest run first.
         for method in reversed(experiment.methods):
@@ -49,11 +50,16 @@ class Comparison:
             self.holds_more |= any(wider)
             # A smaller report does not take the place of one that has all of the method's seeds.
             if (front := self._front(method.label)) and not (any(wider) and front is before):
-                self._runs.attach(front, files)
+                fronts.append(front)
+        self._index.store.backend.write_each(partial(self._attach, files), fronts)
         self.holds_more |= any(map(self._is_kept, self._runs.entries))
         self._mark_outdated()
         self._describe()
         mark_compared(self._index.store, self._title, experiment)
+
+    def _attach(self, files: Mapping[str, Path], front: Entry) -> None:
+        with if_permitted():
+            self._index.store.artifacts.attach(front, files)
 
     def _front(self, method: str) -> Entry | None:
         """The run that stands for a method in the main view."""

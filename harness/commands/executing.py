@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Collection
 from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
 
 from rich.console import Console
@@ -52,7 +53,7 @@ def execute(
         source = source_of(suite, location)
         results = make_runs(plan, source, index, pool, snapshot, fresh, console, will_publish=True)
         if figures:
-            _draw_champions(index, results, pool, snapshot, console)
+            results = _with_champions_drawn(index, results, pool, snapshot, console)
         return publish(index, results, output_folder(out, plan.title), console, figures)
 
 
@@ -110,19 +111,27 @@ def _open_live_views(
             console.print(f"  Watch {experiment.name}: {link(server, experiment_id)}")
 
 
-def _draw_champions(
+def _with_champions_drawn(
     index: Index, results: Results, pool: Pool, snapshot: Snapshot, console: Console
-) -> None:
-    """Pictures are stored with their runs, so that a later report needs no plugin."""
+) -> Results:
+    """The workers draw until their pictures are asked for, while this process draws the figures.
+
+    Pictures are stored with their runs, so that a later report needs no plugin.
+    """
     wanted = {run_id for run_id in featured_runs(results) if read_pictures(index, run_id) is None}
     jobs: dict[str, tuple[Run, Future[dict[str, bytes] | Failure]]] = {}
     for run in results.manifest.runs() if wanted else ():
         for run_id in wanted & {entry.run_id for entry in index.with_key(run.key)} - jobs.keys():
             champion = read_champion(index, run_id)
             jobs[run_id] = run, pool.submit(worker.draw, snapshot.job(run), champion)
-    for run_id, (run, job) in jobs.items():
-        pictures = pool.collect(job)
-        if isinstance(pictures, Failure):
-            console.print(f"warning: cannot draw {run.name}: {pictures.cause}", style="yellow")
-        else:
-            save_pictures(index, run_id, pictures)
+
+    def await_pictures(run_id: str) -> list[Path]:
+        if run_id in jobs:
+            run, job = jobs.pop(run_id)
+            if isinstance(pictures := pool.collect(job), Failure):
+                console.print(f"warning: cannot draw {run.name}: {pictures.cause}", style="yellow")
+            else:
+                save_pictures(index, run_id, pictures)
+        return results.read_pictures(run_id)
+
+    return replace(results, read_pictures=await_pictures)

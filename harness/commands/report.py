@@ -8,7 +8,7 @@ from rich.console import Console
 
 from harness.analysis import featured_runs
 from harness.analysis.wording import listing
-from harness.reporting import Report, method_looks, print_report, write_report
+from harness.reporting import Report, draft_report, method_looks, print_report, write_report
 from harness.store.index import Index
 from harness.store.layout import Kind
 from harness.store.links import link, ui_address
@@ -50,11 +50,13 @@ def publish(
 ) -> Report:
     """Write the report, bring MLflow's comparisons up to date, and print both."""
     store = index.store
+    draft = draft_report(results, figures, store.location.folder / "drawn")
     with store.locks.store:
-        written = write_report(results, folder, figures)
+        written = write_report(draft, folder)
         with store.backend.batch():
             comparisons = _compare(index, results, written)
-    print_report(written, console)
+    if not console.quiet:
+        print_report(written, console)
     console.print(f"\nReport: {folder / 'report.html'}")
     location = store.location
     where = "" if location.is_default else f" --tracking-uri {shlex.quote(str(location))}"

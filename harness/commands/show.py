@@ -15,7 +15,7 @@ from rich.console import Console
 from harness.api.errors import BadInput, Unsupported
 from harness.engine.champion import with_layout
 from harness.registry import Source
-from harness.reporting import draw_weights
+from harness.reporting.figures.weights import draw_weights
 from harness.store.artifacts import Damaged
 from harness.store.curves import load_curves
 from harness.store.index import Index

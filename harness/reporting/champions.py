@@ -1,13 +1,13 @@
 """The pictures of a champion, as the page holds them."""
 
 import io
-from typing import NamedTuple
 
 from PIL import Image
 
-from harness.analysis.samples import FeaturedRun, Samples
+from harness.analysis.samples import FeaturedRun
 from harness.store.results import Results
 
+from .figures.printed import Picture
 from .figures.weights import weights_image
 
 _LARGEST = (3000, 3000)
@@ -16,22 +16,8 @@ _LARGEST_FILE = 400_000
 _MOST_AS_DRAWN, _MOST_IN_FULL = 24, 100
 
 
-class Picture(NamedTuple):
-    caption: str
-    kind: str
-    content: bytes
-
-
-def champion_pictures(
-    results: Results, experiments: list[Samples]
-) -> dict[str, dict[FeaturedRun, list[Picture]]]:
-    """For each experiment's featured runs."""
-    featured = {each.experiment.name: list(each.featured()) for each in experiments}
-    crowd = sum(map(len, featured.values()))
-    return {
-        name: {run: _pictures(results, run, crowd) for run in runs}
-        for name, runs in featured.items()
-    }
+def champion_pictures(results: Results, runs: list[FeaturedRun]) -> list[list[Picture]]:
+    return [_pictures(results, run, len(runs)) for run in runs]
 
 
 def _pictures(results: Results, run: FeaturedRun, crowd: int) -> list[Picture]:

@@ -3,13 +3,14 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.request import url2pathname
 
 from harness.api.errors import BadInput
+from harness.registry.inputs import digest_file
 
 from .layout import Entry
 from .location import Location
@@ -48,6 +49,7 @@ class Artifacts:
     def __init__(self, client: Callable[[], "Client"], location: Location) -> None:
         self._client, self._is_server = client, location.is_server
         self._cache = location.folder / "cache"
+        self._placed: dict[str, Path] = {}
 
     def can_reach(self, uri: str) -> bool:
         """A server's own artifacts need that server, and a folder may be another machine's."""
@@ -69,6 +71,25 @@ class Artifacts:
         if not _as_folder(entry.artifact_uri):
             folder = str(self.folder(entry) / name)
             self._client().call("log_artifacts", entry.run_id, folder, name or None)
+
+    def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
+        """Give a run these files, by their names there, unless it has them already."""
+        folder = self.stage(entry)
+        for name, source in files.items():
+            if not ((path := folder / name).exists() and digest_file(path) == digest_file(source)):
+                if not _as_folder(entry.artifact_uri):
+                    parent = name.rpartition("/")[0] or None
+                    self._client().call("log_artifact", entry.run_id, str(source), parent)
+                self._place(source, path)
+
+    def _place(self, source: Path, path: Path) -> None:
+        """Every method has the report, so the copies share one file where the disk allows it."""
+        path.parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)
+        try:
+            path.hardlink_to(self._placed[digest_file(source)])
+        except (KeyError, OSError):
+            self._placed[digest_file(source)] = Path(shutil.copyfile(source, path))
 
     def has(self, entry: Entry, name: str) -> bool:
         """Whether a file or folder exists, without downloading it."""

@@ -1,10 +1,8 @@
 """A comparison's runs. One is replaced when its seeds change, and hands on what users added."""
 
 import json
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from pathlib import Path
 from typing import Any
 
 from harness.suite.runs import digest_json
@@ -138,15 +136,6 @@ class Summaries:
             with if_permitted():
                 self._store.set_tag(entry, Tag.NAME, summary_of(entry).name(is_outdated))
                 self._store.set_tag(entry, Tag.OUTDATED, "true" * is_outdated)
-
-    def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
-        with if_permitted():
-            folder = self._store.artifacts.stage(entry)
-            for parent in {relative.rpartition("/")[0] for relative in files}:
-                (folder / parent).mkdir(exist_ok=True)
-            for relative, path in files.items():
-                shutil.copyfile(path, folder / relative)
-            self._store.artifacts.publish(entry)
 
     def _labels(self, entry: Entry) -> Labels:
         if Tag.SUMMARY in entry.tags:

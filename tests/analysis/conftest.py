@@ -3,8 +3,6 @@ import pytest
 from analysis.synthetic import FAILS, FORMULA, MATH, PENDING, SCRIPT, claim, experiment, results
 from PIL import Image
 
-from harness.reporting import write_report
-
 
 @pytest.fixture(scope="session")
 def report(tmp_path_factory):
@@ -33,4 +31,4 @@ def report(tmp_path_factory):
         extra=lambda score: {"transfer/size_33/error": 3 * score},
         pictures=[folder / "work.png"],
     )
-    return write_report(found, folder / "out")
+    return write(found, folder / "out")

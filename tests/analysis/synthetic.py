@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from harness.api.task import Score
+from harness.reporting import draft_report, write_report
 from harness.store.results import RUN_COLUMNS, Results
 from harness.suite.claims import Claim
 from harness.suite.plan import Cell, Experiment, Method, Plan, Point
@@ -129,3 +130,7 @@ def fracture(**keys):
         sweep = [{key: level} for level in range(points)]
         made.append(experiment(scores, name, sweep, **about | keys))
     return made
+
+
+def write(found, folder, cache=None):
+    return write_report(draft_report(found, cache=cache), folder)

@@ -7,12 +7,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from harness.analysis.samples import gather
-from harness.reporting import draw_weights, method_looks
+from harness.reporting import method_looks
 from harness.reporting.figures.canvas import house_style, print_plate
 from harness.reporting.figures.curves import draw_curves
 from harness.reporting.figures.lettering import short, short_labels
 from harness.reporting.figures.marks import reference_lines
 from harness.reporting.figures.scores import draw_scores
+from harness.reporting.figures.weights import draw_weights
 
 
 def looks_of(*lists):

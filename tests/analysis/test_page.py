@@ -8,8 +8,6 @@ import pytest
 from analysis.synthetic import SCRIPT, fracture, leaderboard, results
 from playwright.sync_api import expect, sync_playwright
 
-from harness.reporting import write_report
-
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="no Chromium is on PATH")
 
 # How MLflow's artifact viewer shows a page.
@@ -46,7 +44,7 @@ def visit(browser, tmp_path):
 
 
 def written(made, tmp_path_factory):
-    return write_report(results(*made, costs=False), tmp_path_factory.mktemp("large"))
+    return write(results(*made, costs=False), tmp_path_factory.mktemp("large"))
 
 
 @pytest.fixture(scope="module")

@@ -15,8 +15,9 @@ from rich.cells import cell_len
 
 from harness.api.arrays import Array
 
-from .lettering import font_settings
+from .fonts import font_settings
 from .looks import Look
+from .printed import Plate
 
 _STYLE: dict[Any, Any] = {
     "font.size": 8.5,
@@ -50,17 +51,6 @@ class Drawing(NamedTuple):
     """The end of its files' names."""
     figure: Figure
     caption: str
-
-
-class Plate(NamedTuple):
-    """A finished figure: for the folder, for print and for the page."""
-
-    stem: str
-    caption: str
-    inches: float
-    png: bytes
-    pdf: bytes
-    svg: bytes
 
 
 @contextmanager

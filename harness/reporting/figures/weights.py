@@ -11,7 +11,8 @@ from PIL import Image, ImageDraw, ImageFont
 from harness.analysis.wording import count, number
 from harness.api.arrays import Array
 
-from .lettering import fonts_for, short
+from .fonts import fonts_for
+from .lettering import short
 
 # Hundredths of an inch.
 _TILE, _GAP, _LINE, _BAR, _LETTERS = 200, 36, 22, 90, 12
