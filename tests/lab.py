@@ -69,7 +69,7 @@ def shared_pool():
 
 def plan(path, profile=None, add=(), **options):
     suite = load_suite(path, profile, **options)
-    scout = Inspector(shared_pool(), Snapshot((), Patches()), None)
+    scout = Inspector(shared_pool(), Snapshot((), Patches()), len)
     record = {"command": "", "created": "", "versions": {}}
     return make_plan(suite, Registry(suite.plugins), [*map(Addition.parse, add)], scout, **record)
 

@@ -1,5 +1,7 @@
 """The `harness` command. Each subcommand imports its work when it is called."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -38,6 +40,9 @@ def main() -> None:
         is_hang_up = number.name == "SIGHUP" and signal.getsignal(number) is not signal.SIG_IGN
         if is_hang_up or number.name in ("SIGINT", "SIGTERM", "SIGBREAK"):
             signal.signal(number, signal.default_int_handler)
+    # Imports make many objects and little garbage, and there is no need to collect it at the end.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except BadInput as error:

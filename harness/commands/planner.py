@@ -66,7 +66,7 @@ class Planner:
                 self._console.print(
                     f"Compiling the kernels of {', '.join(cold)}. This happens once."
                 )
-        # MLflow takes seconds to import, so most bad input has been refused before.
+        # This takes most of a second, so most bad input has been refused before.
         import_module("harness.commands.executing")
 
 

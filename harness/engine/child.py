@@ -1,6 +1,8 @@
 """The main loop of a worker's process: it does the jobs that come in on its standard input."""
 
 import faulthandler
+import gc
+import importlib
 import os
 import pickle
 import queue
@@ -21,10 +23,41 @@ from . import tryouts, worker  # noqa: F401 - before the tracing, which would co
 from .clock import excuse_compiling, excused, watchdog
 from .processes import CRASH_LOG, READY, end_children, receive, send
 
+_job: Any = None
+
 
 def serve() -> None:
+    """For a worker that is a new process."""
+    start_tracing()
+    work(Path(sys.argv[2]))
+
+
+def start_tracing() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    scratch.append(folder := Path(sys.argv[2]))
+    excuse_compiling()
+    TRACE.install(_importing)
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    is_outermost = not watchdog.is_excused
+    with excused():
+        yield
+        if is_outermost and _job:
+            _job.patches.apply()
+
+
+def import_built_in(module: str) -> None:
+    """Ahead of any job. What it imports is traced, and counts for each job that imports it."""
+    with TRACE.loading(module, module.partition(".")[0]):
+        importlib.import_module(module)
+
+
+def work(folder: Path) -> None:
+    global _job
+    gc.freeze()  # what is here stays, and collecting it would copy a forked process's memory
+    gc.enable()
+    scratch.append(folder)
     requests, replies = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
     # What plugins print or read must stay out of the two pipes, and so must processes they fork.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -38,23 +71,11 @@ def serve() -> None:
     threading.Thread(target=_listen, args=(requests, jobs, folder), daemon=True).start()
     with suppress(BrokenPipeError):
         replies.write(READY)
-    excuse_compiling()
-
-    @contextmanager
-    def importing() -> Iterator[None]:
-        is_outermost = not watchdog.is_excused
-        with excused():
-            yield
-            if is_outermost and job:
-                job.patches.apply()
-
-    job: Any = None
-    TRACE.install(importing)
     while True:
-        function, job, arguments = pickle.loads(jobs.get())
+        function, _job, arguments = pickle.loads(jobs.get())
         try:
-            job.begin()
-            result: Any = function(job, *arguments)
+            _job.begin()
+            result: Any = function(_job, *arguments)
         except Stopped as error:
             result = error
         watchdog.watch(None)

@@ -27,7 +27,7 @@ from .evolution import Evolution
 from .patches import Patches
 from .records import Dependencies
 
-_core_inputs = cache(machine.core_inputs)
+core_inputs = cache(machine.core_inputs)
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Job:
         files = [file.place() for choice in recipe.choices for file in choice.files]
         TRACE.begin_job([choice.code for choice in sent], files)
         watchdog.watch(self.run.time_limit)
-        _core_inputs()
+        core_inputs()
 
     def load(self, choice: Choice) -> tuple[Any, Any]:
         if choice.file:
@@ -86,7 +86,7 @@ class Job:
         return None
 
     def dependencies(self) -> Dependencies:
-        found = {"harness": _core_inputs()}
+        found = {"harness": core_inputs()}
         for choice in self.run.recipe.plugins:
             home = choice.settle({})
             inputs, marks = TRACE.inputs(choice.code, home), choice.marks

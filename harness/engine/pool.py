@@ -3,7 +3,7 @@
 import re
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, TypeVar
@@ -11,7 +11,8 @@ from typing import Any, TypeVar
 from harness.api.errors import BadInput, Outage, Stopped
 from harness.registry.libraries import library_of
 
-from .processes import PROCESSES, run_apart
+from .job import Job
+from .processes import PROCESSES, Needs, run_apart
 from .records import Failure
 
 Result = TypeVar("Result")
@@ -24,6 +25,7 @@ class Pool(ExitStack):
     def __init__(
         self, workers: int | None, scheduler: str | None, executor: Executor | None
     ) -> None:
+        PROCESSES.warm_up()
         from loky import cpu_count
 
         super().__init__()
@@ -45,6 +47,8 @@ class Pool(ExitStack):
         self.limit_local_jobs(
             self._count if self.is_local else min(cpu_count(), _MOST_SCOUTS_FOR_A_CLUSTER)
         )
+        self.built_in: Sequence[str] = ()
+        """The modules of the built-in plugins that the jobs will use."""
         self.callback(PROCESSES.end, self._command)
 
     def limit_local_jobs(self, count: int) -> None:
@@ -68,14 +72,16 @@ class Pool(ExitStack):
         self._renewals += 1
 
     def submit(
-        self, function: Callable[..., Result], *arguments: Any, here: bool = False
+        self, function: Callable[..., Result], job: Job, *arguments: Any, here: bool = False
     ) -> "Future[Result | Failure]":
         """Run one of `worker`'s jobs; `here`, on this machine even if there is a cluster."""
         executor: Any = self._threads if here else self._given or self._threads
         paths = [entry for entry in sys.path if entry and not library_of(f"{entry}/_")]
-        command = f"{self._command}/{self._renewals}"
+        # A kernel that is loaded ahead would keep a value that the job is to replace.
+        built_in = None if job.patches.values else self.built_in
+        needs = Needs(f"{self._command}/{self._renewals}", paths, built_in)
         try:
-            return executor.submit(run_apart, command, paths, function, *arguments)  # type: ignore[no-any-return]
+            return executor.submit(run_apart, needs, function, job, *arguments)  # type: ignore[no-any-return]
         except Exception as error:
             raise _lost(error) from error
 

@@ -4,7 +4,6 @@ There no code is older than the command, all that is read can be traced, the CPU
 run's alone, and a run that hangs or crashes harms no other.
 """
 
-import json
 import os
 import pickle
 import shutil
@@ -17,14 +16,14 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from harness.api.errors import Stopped
 
+from .forking import Forked, Template, python_calling
 from .records import Failure
 
 READY, CRASH_LOG = b"\nthe worker is ready\n", "crash.log"
-_START = "import sys, json; sys.path[:] = json.loads(sys.argv[1]); from harness.engine.child import serve; serve()"  # noqa: E501
 _THREADS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "NUMBA_NUM", "VECLIB_MAXIMUM")
 ENVIRONMENT = {
     **{f"{library}_THREADS": "1" for library in _THREADS},
@@ -70,7 +69,7 @@ def end_children(pid: int) -> None:
                 child.kill()
 
 
-def end_group(process: "subprocess.Popen[bytes]") -> None:
+def end_group(process: "subprocess.Popen[bytes] | Forked") -> None:
     """End a process that was started with `OWN_GROUP`, and all that it has started."""
     if process.poll() is None:
         end_children(process.pid)
@@ -81,21 +80,29 @@ def end_group(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-class Process:
-    """Serves one command. `paths` are added to what this process can import from."""
+class Needs(NamedTuple):
+    """What a command asks of the processes that do its jobs."""
 
-    def __init__(self, command: str, paths: Sequence[str]) -> None:
-        self.command, self._is_ready = command, False
+    command: str
+    paths: Sequence[str]
+    """Added to what this process can import from."""
+    built_in: Sequence[str] | None
+    """The built-in plugins' modules that it will use. None if they must not be loaded ahead."""
+
+
+class Process:
+    """Serves one command."""
+
+    def __init__(self, needs: Needs, fork: Callable[..., Forked | None]) -> None:
+        self.command, self._is_ready = needs.command, False
         self.idle_since: float | None = None
         self._folder = Path(tempfile.mkdtemp(prefix="harness-"))
-        self._process: Any = subprocess.Popen(
-            [
-                sys.executable,
-                "-c",
-                _START,
-                json.dumps([*map(str, dict.fromkeys([*sys.path, *paths]))]),
-                self._folder,
-            ],
+        path = [*map(str, dict.fromkeys([*sys.path, *needs.paths]))]
+        forked = needs.built_in is not None and fork(
+            command=needs.command, path=path, modules=needs.built_in, folder=str(self._folder)
+        )
+        self._process: Any = forked or subprocess.Popen(
+            python_calling("child.serve", path, self._folder),
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -133,8 +140,24 @@ class _Processes:
         self._all: list[Process] = []
         self._ended: set[str] = set()
         self._lock = threading.Lock()
+        self._template: Template | None = None
 
-    def take(self, command: str, paths: Sequence[str]) -> Process:
+    def warm_up(self) -> Template | None:
+        """Have a template starting. Other systems cannot fork a process that has used NumPy."""
+        variables = os.environ | ENVIRONMENT
+        if sys.platform == "linux" and not (self._template and self._template.suits(variables)):
+            self._template = Template(variables)
+        return self._template
+
+    def _fork(self, **request: Any) -> Forked | None:
+        for _ in range(_ATTEMPTS):
+            if (template := self.warm_up()) and (forked := template.fork(**request)):
+                return forked
+            self._template = None
+        return None
+
+    def take(self, needs: Needs) -> Process:
+        command = needs.command
         with self._lock:
             if command.partition("/")[0] in self._ended:
                 raise Stopped("the command has ended")
@@ -145,7 +168,7 @@ class _Processes:
                 is_replaced = process.command.partition("/")[0] == command.partition("/")[0]
                 if is_replaced or time.monotonic() > (process.idle_since or 0) + _IDLE_SECONDS:
                     self._remove(process)
-            self._all.append(Process(command, paths))
+            self._all.append(Process(needs, self._fork))
             return self._all[-1]
 
     def discard(self, process: Process) -> None:
@@ -169,13 +192,11 @@ if sys.platform != "win32":  # a ProcessPoolExecutor forks
     os.register_at_fork(after_in_child=PROCESSES.__init__)  # type: ignore[misc]
 
 
-def run_apart(
-    command: str, paths: Sequence[str], function: Callable[..., Any], job: Any, *arguments: Any
-) -> Any:
+def run_apart(needs: Needs, function: Callable[..., Any], job: Any, *arguments: Any) -> Any:
     """`function(job, *arguments)`, or a `Failure` if it hangs or kills its process."""
     request = pickle.dumps((function, job, arguments))
     for _ in range(_ATTEMPTS):
-        process = PROCESSES.take(command, paths)
+        process = PROCESSES.take(needs)
         if reply := process.call(request):
             process.idle_since = time.monotonic()
             if isinstance(result := pickle.loads(reply), Stopped):

@@ -28,11 +28,17 @@ class Scout:
         self._own_memory = machine.memory()
         self.memory = self._own_memory if pool.is_local else math.inf
 
-    def inspect(self, tasks: Sequence[tuple[Choice, Run, range]]) -> list[TaskFacts | str]:
+    def inspect(
+        self, tasks: Sequence[tuple[Choice, Run, range]], runs: Sequence[Run]
+    ) -> list[TaskFacts | str]:
+        plugins = (choice for run in runs for choice in run.recipe.plugins)
+        built_in = (each.module for each in plugins if each.package in self._snapshot.installed)
+        self._pool.built_in = sorted(set(filter(None, built_in)))
         jobs = [
             self._pool.submit(tryouts.inspect, self._snapshot.job(run), task, seeds, here=True)
             for task, run, seeds in tasks
         ]
+        self._meanwhile(runs)
         found = map(self._pool.collect, jobs)
         return [TaskFacts(Score("score")) if isinstance(f, Failure) else f for f in found]
 
@@ -45,7 +51,6 @@ class Scout:
             )
             for run in runs
         ]
-        self._meanwhile(runs)
         misfits = []
         for run, found in zip(runs, map(self._pool.collect, jobs), strict=True):
             opening = tryouts.Opening(found.cause) if isinstance(found, Failure) else found

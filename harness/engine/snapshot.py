@@ -36,7 +36,7 @@ _MOST_NAMED = 3
 class Snapshot:
     def __init__(self, installed: Collection[str], patches: Patches) -> None:
         """`installed` are the top-level packages that every worker must have for itself."""
-        self._installed, self.patches = installed, patches
+        self.installed, self.patches = installed, patches
         self._core = machine.core_inputs()
         self._digests: defaultdict[str, Inputs] = defaultdict(dict)
         self._sources: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
@@ -53,7 +53,7 @@ class Snapshot:
                     self._send(choice, name)
                 known.setdefault(name, digest)
         for module in opening.modules.keys() - self._patched.keys():
-            is_built_in = module.partition(".")[0] in self._installed
+            is_built_in = module.partition(".")[0] in self.installed
             values = differing(module, opening.modules[module], is_built_in)
             self._patched[module] = pickling.digest(values) if values else ""
             pickled = {module: {path: pickling.dumps(each) for path, each in values.items()}}
@@ -145,7 +145,7 @@ class Snapshot:
         """A package goes whole, since an import of one of its modules names only the package."""
         relative, sources = name.removeprefix("import "), self._sources[choice.code]
         top = relative.partition("/")[0]
-        is_installed = top.removesuffix(".py") in (*self._installed, choice.package)
+        is_installed = top.removesuffix(".py") in (*self.installed, choice.package)
         if is_installed or not is_portable(relative):
             return False
         place, count = locate(top if relative == name else name, choice.home), len(sources)

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast, overload
@@ -72,22 +73,42 @@ def stamp(compiled: Any) -> str:
     return digest.hexdigest()[:12]
 
 
+@cache
+def start_runtime() -> None:
+    """What compiled code needs. Numba's cache would also import the compiler, which is slow."""
+    from numba.core import entrypoints, registry, runtime
+    from numba.cpython import hashing  # noqa: F401 - it defines symbols
+
+    runtime.rtsys.initialize(registry.cpu_target.target_context)
+    entrypoints.init_all()
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache misses a change to a callee or a global, and has no lock."""
 
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)
         self.compiled = compiled
+        self._has_index = False
 
     def index(self) -> Path:
         name = f"{self._impl.filename_base}.{stamp(self.compiled)}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, name)
+        self._has_index = True
         return Path(self.cache_path, f"{name}.nbi")
+
+    def signatures(self) -> list[Any]:
+        """Those that the disk has, for this processor and the code as it was last stamped."""
+        if not self._has_index:
+            self.index()
+        codegen = self.compiled.targetctx.codegen()
+        return [k[0] for k in self._cache_file._load_index() if k == self._index_key(k[0], codegen)]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         index = self.index()
+        start_runtime()
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # a damaged cache only costs a compilation
             with suppress(OSError):
                 index.unlink()
@@ -125,7 +146,15 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(**_DEFAULTS | options)(function))
 
 
+def load_compiled() -> None:
+    """Load all that is on the disk of the kernels that have been imported. It compiles nothing."""
+    for each in _caches:
+        with suppress(Exception):  # a damaged cache is mended when its kernel is called
+            for signature in each.signatures():
+                each.compiled.compile(signature)
+
+
 def needs_compiling(package: str) -> bool:
     """Whether a module and its submodules have kernels, of which none is in the cache."""
-    own = [cache for cache in _caches if cache.compiled.__module__.startswith(package)]
-    return bool(own) and not any(cache.index().exists() for cache in own)
+    own = [each for each in _caches if each.compiled.__module__.startswith(package)]
+    return bool(own) and not any(each.index().exists() for each in own)

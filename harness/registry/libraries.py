@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import sysconfig
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -37,15 +38,14 @@ def library_of(file: str) -> str | None:
 @cache
 def describe(place: Path) -> str:
     """A library's version, and a digest of its files that is the same in any copy of it."""
-    digests, versions = {}, []
-    for record in _records(place.parent).get(place.name, []):
+    root, digests, versions = place.parent, {}, []
+    for record in _records(root).get(place.name, []):
         versions.append(metadata.version(record.parent.name.partition("-")[0]))
         installed = record.stat().st_mtime_ns
-        for name, recorded, _ in filter(None, csv.reader(record.read_text("utf-8").splitlines())):
-            file = f"{place.parent}/{name}"
-            if not re.search(r"^\.\.|\.dist-info/|\.pyc$", name) and os.path.isfile(file):  # noqa: PTH113
-                is_intact = recorded and os.stat(file).st_mtime_ns <= installed  # noqa: PTH116
-                digests[name] = recorded if is_intact else _as_recorded(Path(file))
+        for name, recorded in _recorded_files(record, installed):
+            with suppress(OSError):
+                is_intact = os.stat(f"{root}/{name}").st_mtime_ns <= installed  # noqa: PTH116
+                digests[name] = recorded if recorded and is_intact else _as_recorded(root / name)
     for path in () if digests else [place] if place.is_file() else place.rglob("*.py"):
         digests[path.relative_to(place.parent).as_posix()] = _as_recorded(path)
     content = hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:8]
@@ -64,9 +64,22 @@ def _records(root: Path) -> dict[str, list[Path]]:
     records: dict[str, list[Path]] = {}
     if root in {Path(entry).absolute() for entry in sys.path}:
         for record in root.glob("*.dist-info/RECORD"):
-            for name in set(re.findall(r"\n([^/,\n]+)", "\n" + record.read_text("utf-8"))):
+            for name in _recorded_tops(record, record.stat().st_mtime_ns):
                 records.setdefault(name, []).append(record)
     return records
+
+
+@cache
+def _recorded_tops(record: Path, written: int) -> set[str]:
+    return set(re.findall(r"\n([^/,\n]+)", "\n" + record.read_text("utf-8")))
+
+
+@cache
+def _recorded_files(record: Path, written: int) -> list[tuple[str, str]]:
+    """With their digests."""
+    rows = filter(None, csv.reader(record.read_text("utf-8").splitlines()))
+    others = re.compile(r"^\.\.|\.dist-info/|\.pyc$")
+    return [(name, digest) for name, digest, _ in rows if not others.search(name)]
 
 
 def _as_recorded(path: Path) -> str:

@@ -48,11 +48,15 @@ class Trace:
         self._digests: Inputs = {}
         self._written: set[str] = set()
         self._packages: dict[str, str] = {}
+        self._names: dict[tuple[object, ...], str] = {}
         self._loading: str | None = None
         self._folder = Path.cwd()
-        self._roots = {Path(entry).resolve() for entry in sys.path}
-        """The folders that the coordinator imports from too."""
         self._read_on_loading: set[str] = set()
+        self.note_import_path()
+
+    def note_import_path(self) -> None:
+        """The folders that are on it now are those that the coordinator imports from too."""
+        self._roots = {Path(entry).resolve() for entry in sys.path}
 
     def install(self, importing: Callable[[], AbstractContextManager[Any]]) -> None:
         """For the rest of the process's life. Real imports happen inside `importing()`."""
@@ -144,6 +148,14 @@ class Trace:
         return named | {node: digest_input(node, home) for node in reached - files - {plugin}}
 
     def _name(self, file: str, home: Path) -> str:
+        """Every slice names all of its inputs, and finding a name takes a millisecond."""
+        if (
+            key := (file, home, len(self._roots), len(self._packages), *sys.path)
+        ) not in self._names:
+            self._names[key] = self._find_name(file, home)
+        return self._names[key]
+
+    def _find_name(self, file: str, home: Path) -> str:
         path = Path(os.path.normpath(file))
         late = {Path(entry).resolve() for entry in sys.path} - self._roots - {home}
         packages = [(Path(root), f"{top}/") for top, root in self._packages.items()]

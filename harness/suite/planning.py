@@ -42,8 +42,13 @@ class Scout(Protocol):
     memory: float
     """The most bytes that a run can have."""
 
-    def inspect(self, tasks: Sequence[tuple[Choice, Run, range]]) -> list[TaskFacts | str]:
-        """For each task, in a run with these seeds: its facts, or what is wrong with its input."""
+    def inspect(
+        self, tasks: Sequence[tuple[Choice, Run, range]], runs: Sequence[Run]
+    ) -> list[TaskFacts | str]:
+        """For each task, in a run with these seeds: its facts, or what is wrong with its input.
+
+        `runs` are all that will follow, for which it may get ready.
+        """
 
     def try_out(self, runs: Sequence[Run], memory: float) -> list[str | None]:
         """Why each run's encoding does not fit, if so. The largest needs about this many bytes."""
@@ -127,7 +132,7 @@ def _inspect(
         for task in (run.recipe.task, *run.recipe.transfers.values())
     }
     facts = {}
-    for key, found in zip(tasks, scout.inspect(list(tasks.values())), strict=True):
+    for key, found in zip(tasks, scout.inspect(list(tasks.values()), runs), strict=True):
         if isinstance(found, Lack):
             leave_out(key[1], found)
         elif isinstance(found, str):

@@ -1,6 +1,16 @@
 import numpy as np
 import pytest
-from analysis.synthetic import FAILS, FORMULA, MATH, PENDING, SCRIPT, claim, experiment, results
+from analysis.synthetic import (
+    FAILS,
+    FORMULA,
+    MATH,
+    PENDING,
+    SCRIPT,
+    claim,
+    experiment,
+    results,
+    written_to,
+)
 from PIL import Image
 
 
@@ -31,4 +41,4 @@ def report(tmp_path_factory):
         extra=lambda score: {"transfer/size_33/error": 3 * score},
         pictures=[folder / "work.png"],
     )
-    return write(found, folder / "out")
+    return written_to(found, folder / "out")

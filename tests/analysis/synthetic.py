@@ -132,5 +132,5 @@ def fracture(**keys):
     return made
 
 
-def write(found, folder, cache=None):
+def written_to(found, folder, cache=None):
     return write_report(draft_report(found, cache=cache), folder)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from analysis.synthetic import FAILS, experiment, results
+from analysis.synthetic import FAILS, experiment, results, written_to
 from rich.console import Console
 
 import harness
@@ -17,7 +17,7 @@ from harness.reporting import print_report
 def write(folder, names="xy", methods="ab", seeds=3, **keys):
     """Failed runs count as results, and leave nothing slow to draw."""
     scores = {label: [FAILS] * seeds for label in methods}
-    return write(results(*(experiment(scores, name, **keys) for name in names)), folder)
+    return written_to(results(*(experiment(scores, name, **keys) for name in names)), folder)
 
 
 def contents(folder):
@@ -71,5 +71,5 @@ def test_a_full_disk_leaves_the_last_report_and_blames_the_folder(tmp_path):
 def test_a_page_names_the_experiments_that_its_command_left_out(tmp_path):
     found = results(experiment({"a": [FAILS]}, "x"))
     suite = found.manifest.model_copy(update={"text": "[experiments.x]\n[experiments.y]"})
-    write(replace(found, manifest=suite), tmp_path)
+    written_to(replace(found, manifest=suite), tmp_path)
     assert "did not run: y." in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -5,7 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from analysis.synthetic import SCRIPT, fracture, leaderboard, results
+from analysis.synthetic import SCRIPT, fracture, leaderboard, results, written_to
 from playwright.sync_api import expect, sync_playwright
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="no Chromium is on PATH")
@@ -44,7 +44,7 @@ def visit(browser, tmp_path):
 
 
 def written(made, tmp_path_factory):
-    return write(results(*made, costs=False), tmp_path_factory.mktemp("large"))
+    return written_to(results(*made, costs=False), tmp_path_factory.mktemp("large"))
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,17 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from analysis.synthetic import FAILS, FORMULA, MATH, PENDING, SCRIPT, claim, experiment, results
+from analysis.synthetic import (
+    FAILS,
+    FORMULA,
+    MATH,
+    PENDING,
+    SCRIPT,
+    claim,
+    experiment,
+    results,
+    written_to,
+)
 from rich.console import Console
 
 from harness.analysis import featured_runs
@@ -127,7 +137,7 @@ def test_a_notebook_shows_the_tables(report):
 @pytest.mark.parametrize("outcome", [PENDING, FAILS])
 def test_no_finished_run(outcome, tmp_path):
     made = experiment({"a": [outcome] * 2}, claims=[claim("a", "better", 1)], family="f")
-    report = write(results(made), tmp_path)
+    report = written_to(results(made), tmp_path)
     assert "none of 2 runs finished" in printed(report)
     assert "nothing to draw" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert list(report.claims["verdict"]) == ["inconclusive"]
@@ -137,7 +147,7 @@ def test_no_finished_run(outcome, tmp_path):
 def test_one_seed_with_huge_scores_on_a_sweep_of_words(tmp_path):
     scores = {"a": [[1.7e308], [-1.7e308]], "b": [[PENDING], [1.0]]}
     made = experiment(scores, sweep=[{"kind": "x"}, {"kind": "y"}], generations=1)
-    report = write(results(made), tmp_path)
+    report = written_to(results(made), tmp_path)
     assert "one seed" in printed(report) and report.summary["low"].isna().all()
     assert list(pd.read_csv(tmp_path / "claims.csv"))[:3] == ["experiment", "claim", "verdict"]
 
@@ -147,7 +157,7 @@ def test_a_new_report_removes_only_the_last_ones_files(report, tmp_path):
     (out / "runs.csv").unlink()  # so there is nothing to keep
     (out / "figures" / "mine-curves.png").touch()
     (out / "notes.csv").touch()
-    write(results(experiment({"a": [PENDING]})), out)
+    written_to(results(experiment({"a": [PENDING]})), out)
     assert [path.name for path in (out / "figures").iterdir()] == ["mine-curves.png"]
     assert {path.stem for path in out.glob("*.csv")} == {"claims", "notes", "runs", "summary"}
 

@@ -74,14 +74,17 @@ class Matching(harness.Task):
             f"Difference (error {np.square(difference).sum():.4g})": difference,
         }
         limit = self.substrate.max_weight
-        figure = Figure(figsize=(10, 3.3), layout="constrained")
-        row = figure.subplots(1, len(panels), sharey=True)
+        # Fixed margins take a third of the time of a layout engine.
+        figure = Figure(figsize=(10, 3.3))
+        margins = {"left": 0.07, "right": 0.88, "bottom": 0.15, "top": 0.9, "wspace": 0.06}
+        row = figure.subplots(1, len(panels), sharey=True, gridspec_kw=margins)
         for axes, (title, values) in zip(row, panels.items(), strict=True):
             matrix = values.reshape(self.block.shape)
             image = axes.imshow(matrix, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
-            axes.set(title=title, xlabel="target node")
+            axes.set_title(title, y=1)
+            axes.set_xlabel("target node")
             for axis in (axes.xaxis, axes.yaxis):
-                axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
+                axis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
         row[0].set_ylabel("source node")
-        figure.colorbar(image, ax=row, label="weight")
+        figure.colorbar(image, figure.add_axes((0.895, 0.15, 0.015, 0.75)), label="weight")
         figure.savefig(folder / "target.png", dpi=100)
