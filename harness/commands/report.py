@@ -6,7 +6,6 @@ from pathlib import Path
 
 from rich.console import Console
 
-from harness.analysis import featured_runs
 from harness.analysis.wording import listing
 from harness.reporting import Report, draft_report, method_looks, print_report, write_report
 from harness.store.index import Index
@@ -69,8 +68,8 @@ def publish(
             console.print(f"  The last comparison of {each.name} is kept as {each.set_aside}.")
     if wider := listing(each.name for each in comparisons if each.holds_more):
         console.print(f"  It keeps more methods or seeds of {wider} than this command has.")
-    for run_id in featured_runs(results)[:1]:
-        console.print(f"Look at a champion from runs.csv: harness show {run_id[:8]}{where}")
+    for run in [run for each in written.samples for run in each.featured()][:1]:
+        console.print(f"Look at a champion from runs.csv: harness show {run.run_id[:8]}{where}")
     return written
 
 

@@ -51,6 +51,11 @@ class Template:
         """Libraries read variables, and find the working folder, as they are imported."""
         return self._surroundings == (variables, Path.cwd())
 
+    def begin(self, command: str) -> None:
+        """Let it get ready for a command meanwhile."""
+        with self._lock, suppress(OSError):
+            self._socket.send(json.dumps({"verb": "begin", "command": command}).encode())
+
     def fork(self, **request: Any) -> "Forked | None":
         """A worker, or None if the template has gone or is out of date."""
         (their_input, ours_out), (ours_in, their_output) = os.pipe(), os.pipe()

@@ -19,6 +19,7 @@ Digests = dict[str, dict[str, str]]
 _CODE = "code "
 as_imported: Digests = {}
 """In a worker: the watched modules, before any run has touched them."""
+_fixed: dict[tuple[ModuleType, str, int], tuple[str, Any]] = {}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Patches:
         own = {
             name
             for name, members in tops.items()
+            if name not in sys.stdlib_module_names
             for place in [*(members.get("__path__") or ()), members.get("__file__")][:1]
             if name not in ("harness", "__main__") and place and not library_of(place)
         }
@@ -54,7 +56,7 @@ def differing(name: str, imported: Mapping[str, str], is_built_in: bool) -> dict
     """What this process has in a module that a worker's fresh import of it has not."""
     if (module := sys.modules.get(name)) is None:
         return {}
-    here, members = _digests(module), dict(_members(module))
+    here, members = _digests(module, is_built_in), dict(_members(module))
     paths = [path for path in here.keys() & imported.keys() if here[path] != imported[path]]
     if any(here[path].startswith(_CODE) and imported[path].startswith(_CODE) for path in paths):
         raise BadInput(
@@ -80,18 +82,25 @@ def _members(holder: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from _members(value, f"{prefix}{name}.")
 
 
-def _digests(module: ModuleType) -> dict[str, str]:
+def _digests(module: ModuleType, is_built_in: bool = False) -> dict[str, str]:
+    """A built-in plugin has hundreds of functions and classes, and none changes in place."""
     digests = {}
     for path, value in _members(module):
         with suppress(Exception):  # such as a lock, which has no value to speak of
-            inner = (
-                inspect.unwrap(value)
-                if hasattr(type(value), "__get__") or callable(value)
-                else None
-            )
-            is_own = isinstance(inner, FunctionType) and inner.__globals__ is vars(module)
-            if is_own and inner and inner.__qualname__ == path:
-                digests[path] = _CODE + pickling.digest(inner.__code__)
-            else:
-                digests[path] = pickling.digest(value)
+            is_fixed = is_built_in and (hasattr(type(value), "__get__") or isinstance(value, type))
+            digests[path] = (_digest_once if is_fixed else _digest)(module, path, value)
     return digests
+
+
+def _digest(module: ModuleType, path: str, value: Any) -> str:
+    inner = inspect.unwrap(value) if hasattr(type(value), "__get__") or callable(value) else None
+    is_own = isinstance(inner, FunctionType) and inner.__globals__ is vars(module)
+    if is_own and inner and inner.__qualname__ == path:
+        return _CODE + pickling.digest(inner.__code__)
+    return pickling.digest(value)
+
+
+def _digest_once(module: ModuleType, path: str, value: Any) -> str:
+    if (key := (module, path, id(value))) not in _fixed:
+        _fixed[key] = _digest(module, path, value), value  # held, so that its id stays its own
+    return _fixed[key][0]

@@ -25,7 +25,6 @@ class Pool(ExitStack):
     def __init__(
         self, workers: int | None, scheduler: str | None, executor: Executor | None
     ) -> None:
-        PROCESSES.warm_up()
         from loky import cpu_count
 
         super().__init__()
@@ -36,6 +35,7 @@ class Pool(ExitStack):
                 "--scheduler brings its own workers; leave out --workers and the executor"
             )
         self._command, self._renewals = uuid.uuid4().hex, 0
+        PROCESSES.warm_up(f"{self._command}/0")
         self._count = workers or getattr(executor, "_max_workers", None) or cpu_count()
         self._client = self.enter_context(_connect(scheduler)) if scheduler else None
         if type(executor).__module__.startswith("distributed."):

@@ -142,16 +142,20 @@ class _Processes:
         self._lock = threading.Lock()
         self._template: Template | None = None
 
-    def warm_up(self) -> Template | None:
-        """Have a template starting. Other systems cannot fork a process that has used NumPy."""
+    def warm_up(self, command: str) -> Template | None:
+        """Have a template get ready. Other systems cannot fork a process that has used NumPy."""
         variables = os.environ | ENVIRONMENT
         if sys.platform == "linux" and not (self._template and self._template.suits(variables)):
             self._template = Template(variables)
-        return self._template
+        if template := self._template:
+            template.begin(command)
+        return template
 
     def _fork(self, **request: Any) -> Forked | None:
         for _ in range(_ATTEMPTS):
-            if (template := self.warm_up()) and (forked := template.fork(**request)):
+            if (template := self.warm_up(request["command"])) and (
+                forked := template.fork(**request)
+            ):
                 return forked
             self._template = None
         return None

@@ -15,12 +15,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from harness.numerics import kernels
+import psutil  # noqa: F401 - every worker needs it
+
+from harness.numerics import kernels, network  # noqa: F401
 from harness.registry import libraries
 from harness.registry.tracing import TRACE
 
 from . import child, job
 from .forking import LONGEST_MESSAGE
+from .patches import Patches
 
 _IDLE_SECONDS = 300
 
@@ -39,11 +42,14 @@ def serve() -> None:
             if not message:  # the command has ended, even if by `kill -9`
                 break
             request = json.loads(message)
-            if request.pop("verb") == "poll":
-                reply = template.poll(**request)
-            else:
-                reply = template.fork(connection, descriptors, **request)
-            connection.send(json.dumps(reply).encode())
+            match request.pop("verb"):
+                case "begin":
+                    template.begin(**request)
+                case "poll":
+                    connection.send(json.dumps(template.poll(**request)).encode())
+                case "fork":
+                    pid = template.fork(connection, descriptors, **request)
+                    connection.send(json.dumps(pid).encode())
     os._exit(0)
 
 
@@ -51,10 +57,10 @@ class _Template:
     def __init__(self) -> None:
         self.workers: set[int] = set()
         self._command = ""
+        self._loaded: list[str] | None = None
         self._files: dict[str, Any] = {}
         child.start_tracing()
         kernels.start_runtime()
-        job.core_inputs()
         self._note_files()
         sys.stdout.flush()
         os.dup2(1, 2)  # a worker gets the command's standard error as it then is
@@ -71,7 +77,8 @@ class _Template:
         sys.path[:] = path
         TRACE.note_import_path()
         pid = None
-        if command == self._command or self._begin(command, modules):
+        if self.begin(command):
+            self._load(modules)
             if not (pid := os.fork()):
                 connection.close()
                 _become_worker(descriptors, Path(folder))
@@ -87,20 +94,27 @@ class _Template:
         self.workers -= {has_ended}
         return os.waitstatus_to_exitcode(status) if has_ended else None
 
-    def _begin(self, command: str, modules: list[str]) -> bool:
-        """Returns whether all that is loaded is as it is on the disk."""
-        if any(_state(file) != state for file, state in self._files.items()):
-            return False
-        importlib.invalidate_caches()
-        libraries.forget()
-        job.core_inputs.cache_clear()
+    def begin(self, command: str) -> bool:
+        """Returns whether all that is loaded was as it is on the disk when the command began."""
+        if self._command and command != self._command:
+            if any(_state(file) != state for file, state in self._files.items()):
+                return False
+            importlib.invalidate_caches()
+            libraries.forget()
+            job.core_inputs.cache_clear()
+            Patches.watching().apply()  # or each worker would take these digests
+            self._loaded = None
         job.core_inputs()
-        for module in modules:
-            child.import_built_in(module)
-        kernels.load_compiled()
-        self._note_files()
         self._command = command
         return True
+
+    def _load(self, modules: list[str]) -> None:
+        if modules != self._loaded:
+            for module in modules:
+                child.import_built_in(module)
+            kernels.load_compiled()
+            self._note_files()
+            self._loaded = modules
 
     def _note_files(self) -> None:
         for module in list(sys.modules.values()):

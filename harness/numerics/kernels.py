@@ -89,18 +89,21 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)
         self.compiled = compiled
-        self._has_index = False
+        self._index: Path | None = None
 
     def index(self) -> Path:
         name = f"{self._impl.filename_base}.{stamp(self.compiled)}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, name)
-        self._has_index = True
-        return Path(self.cache_path, f"{name}.nbi")
+        self._index = Path(self.cache_path, f"{name}.nbi")
+        return self._index
+
+    def last_index(self) -> Path:
+        """For the code as it was last stamped, since a stamp takes milliseconds."""
+        return self._index or self.index()
 
     def signatures(self) -> list[Any]:
-        """Those that the disk has, for this processor and the code as it was last stamped."""
-        if not self._has_index:
-            self.index()
+        """Those that the disk has for this processor."""
+        self.last_index()
         codegen = self.compiled.targetctx.codegen()
         return [k[0] for k in self._cache_file._load_index() if k == self._index_key(k[0], codegen)]
 
@@ -157,4 +160,4 @@ def load_compiled() -> None:
 def needs_compiling(package: str) -> bool:
     """Whether a module and its submodules have kernels, of which none is in the cache."""
     own = [each for each in _caches if each.compiled.__module__.startswith(package)]
-    return bool(own) and not any(each.index().exists() for each in own)
+    return bool(own) and not any(each.last_index().exists() for each in own)

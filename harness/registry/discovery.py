@@ -7,8 +7,9 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import entry_points
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, TypeAlias
@@ -65,9 +66,10 @@ class Registry:
         self._manager.add_hookspecs(hooks)
         self._registrars: dict[object, Plugin] = {}
         forget_edited()
+        name_of = cache(attrgetter("name"))  # it parses a file
         # pluggy's own loader stops at the first failure, and skips a repeated name in silence.
         for entry in sorted(entry_points(group=hooks.PROJECT), key=lambda entry: entry.value):
-            registrar = Plugin(entry.module, entry.dist.name if entry.dist else None)
+            registrar = Plugin(entry.module, name_of(entry.dist) if entry.dist else None)
             package = entry.module.partition(".")[0]
             self.built_in |= {package} if registrar.distribution == DISTRIBUTION else set()
             with nullcontext() if package in self.built_in else watching_for_edits(package):

@@ -9,7 +9,6 @@ import sys
 import sysconfig
 from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 
 STANDARD = "python"
@@ -40,7 +39,7 @@ def describe(place: Path) -> str:
     """A library's version, and a digest of its files that is the same in any copy of it."""
     root, digests, versions = place.parent, {}, []
     for record in _records(root).get(place.name, []):
-        versions.append(metadata.version(record.parent.name.partition("-")[0]))
+        versions.append(record.parent.stem.partition("-")[2])
         installed = record.stat().st_mtime_ns
         for name, recorded in _recorded_files(record, installed):
             with suppress(OSError):

@@ -16,6 +16,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import FrameType
@@ -149,15 +150,14 @@ class Trace:
 
     def _name(self, file: str, home: Path) -> str:
         """Every slice names all of its inputs, and finding a name takes a millisecond."""
-        if (
-            key := (file, home, len(self._roots), len(self._packages), *sys.path)
-        ) not in self._names:
+        key = file, home, len(self._roots), len(self._packages), *sys.path
+        if key not in self._names:
             self._names[key] = self._find_name(file, home)
         return self._names[key]
 
     def _find_name(self, file: str, home: Path) -> str:
         path = Path(os.path.normpath(file))
-        late = {Path(entry).resolve() for entry in sys.path} - self._roots - {home}
+        late = {_resolved(entry, Path.cwd()) for entry in sys.path} - self._roots - {home}
         packages = [(Path(root), f"{top}/") for top, root in self._packages.items()]
         roots = [(Path(), "./"), *packages, (home, ""), (path.parent, "")]
         for root, prefix in () if late.intersection(path.parents) - {*home.parents} else roots:
@@ -254,6 +254,11 @@ class Trace:
             self._digests[file] = UNSTEADY if is_unsteady else digest_file(path)
             self._use(user, file)
             (self._read_on_loading if self._loading else self._read_in_job).add(file)
+
+
+@cache
+def _resolved(entry: str, folder: Path) -> Path:
+    return (folder / entry).resolve()
 
 
 TRACE = Trace()

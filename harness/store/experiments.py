@@ -21,9 +21,10 @@ _Seeds = Mapping[tuple[str, str], Sized]
 def update(store: Store, experiment_id: str, tags: Mapping[str, str], note: str = "") -> None:
     """Write what has changed of an experiment's description and tags."""
     before = store.backend.experiment(experiment_id).tags
-    for key, value in {**tags, **(note_tags(note, before) if note else {})}.items():
-        if before.get(key, "") != value:
-            store.set_experiment_tag(experiment_id, key, value)
+    with store.backend.batch():
+        for key, value in {**tags, **(note_tags(note, before) if note else {})}.items():
+            if before.get(key, "") != value:
+                store.set_experiment_tag(experiment_id, key, value)
 
 
 def mark_unfinished(store: Store, title: str, experiment: Experiment, command: str) -> str:

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from harness.engine import machine
 from harness.engine.records import Progress
 from harness.engine.scheduling import Elsewhere
 from harness.suite.plan import Experiment, Plan
@@ -32,7 +31,8 @@ class Journal:
 
     def __init__(self, reuse: Reuse, plan: Plan, source: str) -> None:
         self._reuse, self._index, self._store = reuse, reuse.index, reuse.index.store
-        self._title, self._versions = plan.title, json.dumps(machine.versions())
+        versions = {name: each for name, each in plan.versions.items() if name != "processor"}
+        self._title, self._versions = plan.title, json.dumps(versions)
         self._experiments = {each.name: each for each in plan.experiments}
         self._open: dict[str, Entry] = {}
         self._logged: dict[str, int] = {}
