@@ -153,9 +153,8 @@ class _Processes:
 
     def _fork(self, **request: Any) -> Forked | None:
         for _ in range(_ATTEMPTS):
-            if (template := self.warm_up(request["command"])) and (
-                forked := template.fork(**request)
-            ):
+            template = self.warm_up(request["command"])
+            if template and (forked := template.fork(**request)):
                 return forked
             self._template = None
         return None

@@ -79,12 +79,7 @@ class _Template:
         pid = None
         if self.begin(command):
             self._load(modules)
-            if not (pid := os.fork()):
-                connection.close()
-                _become_worker(descriptors, Path(folder))
-            with suppress(OSError):  # both set it, since either may come first
-                os.setpgid(pid, pid)
-            self.workers.add(pid)
+            self.workers.add(pid := _fork_worker(connection, descriptors, Path(folder)))
         for descriptor in descriptors:
             os.close(descriptor)
         return pid
@@ -131,9 +126,14 @@ def _state(file: str) -> tuple[int, int, int] | None:
     return None
 
 
-def _become_worker(descriptors: list[int], folder: Path) -> None:
+def _fork_worker(connection: socket.socket, descriptors: list[int], folder: Path) -> int:
+    pid = os.fork()
+    with suppress(OSError):  # both give it a group of its own, since either may come first
+        os.setpgid(pid, pid)
+    if pid:
+        return pid
     try:
-        os.setpgid(0, 0)
+        connection.close()
         for standard, descriptor in enumerate(descriptors):
             os.dup2(descriptor, standard)
             os.close(descriptor)

@@ -57,6 +57,7 @@ def create_tables(path: Path) -> None:
     store.engine.dispose()
 
 
+@silenced()
 @_as_os_error()
 def has_tables(location: Location) -> bool:
     """Raises if they are an older MLflow's, which opening a client would migrate unasked."""

@@ -44,7 +44,7 @@ class Tables:
 
     @contextmanager
     def _whole(self) -> Iterator[None]:
-        """One change, of which all is kept or nothing."""
+        """One change, of which all is kept or nothing. These do not nest."""
         with self.batch():
             if time.monotonic() > self._began + _MOST_SECONDS_UNCOMMITTED:
                 self._connection.commit()
@@ -122,7 +122,7 @@ class Tables:
         with self._whole():
             self._put("tags", "run_uuid", run_id, {key: value})
             if key == Tag.NAME:
-                self._update_run(run_id, name=value)
+                self._execute("UPDATE runs SET name = ? WHERE run_uuid = ?", (value, run_id))
 
     def set_status(self, run_id: str, status: str, ended: int) -> None:
         self._update_run(run_id, status=status, end_time=ended)

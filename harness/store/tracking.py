@@ -76,43 +76,45 @@ class Store:
         self.location, self._held = location, held
         self._home = location.folder / "artifacts"
         self._experiments: dict[str, str] = {}
-        if not create and not self._is_there():
+        if not self._is_there() and not create:
             raise NoStore(f"there is no store at {location}; run a suite, or give --tracking-uri")
         self.locks = held.enter_context(closing(Locks(location.folder)))
         self._home.mkdir(exist_ok=True)
         with self.locks.store:
-            self.backend = self._open_database() if location.database else self._client
+            if location.database and location.is_missing:
+                database.create(location.database, self._home)
+            self.backend: Backend = self._tables or self._client
+            if location.database:
+                database.relocate(self._connection, self._home)
             if not (owner := location.folder / "owner").exists():
                 write_whole(owner, uuid.uuid4().hex.encode())
         self._owner = owner.read_text("ascii")
         self.artifacts = Artifacts(lambda: self._client, location)
 
     def _is_there(self) -> bool:
-        if self.location.database or self.location.is_server:
+        if self.location.is_missing or self.location.is_server or self._tables:
             return not self.location.is_missing
         from .client import has_tables
 
         return has_tables(self.location)
 
-    def _open_database(self) -> Backend:
-        path = self.location.database
-        assert path
-        if self.location.is_missing:
-            database.create(path, self._home)
-        connection = database.connect(path, self.location.patience)
-        self._held.enter_context(closing(connection))
-        backend: Backend = Tables(connection) if database.is_known(connection) else self._client
-        database.relocate(connection, self._home)
-        return backend
+    @cached_property
+    def _connection(self) -> sqlite3.Connection:
+        assert self.location.database
+        connection = database.connect(self.location.database, self.location.patience)
+        return self._held.enter_context(closing(connection))
+
+    @cached_property
+    def _tables(self) -> Tables | None:
+        is_known = self.location.database and database.is_known(self._connection)
+        return Tables(self._connection) if is_known else None
 
     @cached_property
     def _client(self) -> "Client":
-        from . import client
+        from .client import Client, silenced
 
-        self._held.enter_context(client.silenced())
-        if not self.location.is_server:
-            client.has_tables(self.location)
-        return client.Client(self.location)
+        self._held.enter_context(silenced())
+        return Client(self.location)
 
     def entries(self, key: str | None = None) -> list[Entry]:
         """Our runs that have not been deleted, oldest first: all, or those with one key."""

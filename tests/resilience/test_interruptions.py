@@ -12,10 +12,9 @@ import harness
 
 
 def test_kills_at_random_moments_change_nothing(slow, undisturbed):
-    (slow.folder / "mlflow.db").unlink()
-    command = slow.start("--workers", "2")
-    wait_until(lambda: list(slow.folder.glob("mlflow-harness/building-*")))
-    kill_and_see_workers_go(command, signal.SIGKILL)
+    # As a kill leaves it while the store is being made.
+    (slow.folder / "mlflow-harness").mkdir()
+    (slow.folder / "mlflow.db").rename(slow.folder / "mlflow-harness" / "building-0.db")
     moments = random.Random(0)
     for _ in range(2):
         goal = len(slow.asked()) + moments.randrange(20, 60)

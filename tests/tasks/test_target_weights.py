@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness_plugins.tasks.target_weights import GivenMatrix, files
+from harness_plugins.tasks.target_weights.table import Layout
 
 import harness
 
@@ -215,14 +216,6 @@ def test_small_examples_need_no_parameter(tmp_path, rows):
     assert np.array_equal(matrix_of(given(tmp_path / "m.csv")), rows)
 
 
-def test_a_file_is_parsed_once_for_each_content(tmp_path):
-    path, before = tmp_path / "m.csv", files._read_text.cache_info().misses
-    for value in (0.123, 0.124):
-        path.write_text(f"{value},2")
-        assert [given(path, seed=seed).target[0] for seed in range(3)] == [value] * 3
-    assert files._read_text.cache_info().misses == before + 2
-
-
 def test_npy_in_either_order(tmp_path):
     np.save(tmp_path / "m.npy", np.asfortranarray(MATRIX, dtype=">f4"))
     assert matrix_of(given(tmp_path / "m.npy")).tolist() == MATRIX
@@ -265,3 +258,16 @@ def test_bad_parameters_name_the_key(params, message):
 def test_draw(tmp_path):
     given(MATRIX).draw(np.zeros(6), tmp_path)
     assert (tmp_path / "target.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_each_file_of_a_long_sweep_is_parsed_once_until_it_changes(tmp_path):
+    def parsed(path):
+        return files.read_matrix(path, Layout())[0]
+
+    paths = [tmp_path / f"{number}.csv" for number in range(30)]
+    for number, path in enumerate(paths):
+        path.write_text(f"{number}.5,2.5\n3.5,4.5\n")
+    first = list(map(parsed, paths))
+    assert all(parsed(path) is matrix for path, matrix in zip(paths, first, strict=True))
+    paths[0].write_text("9.5,2.5\n3.5,4.5\n")
+    assert parsed(paths[0])[0, 0] == 9.5

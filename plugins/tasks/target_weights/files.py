@@ -1,9 +1,9 @@
 """Reads a matrix from a file. What is wrong with one is raised as a `ValueError`."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
 from harness import Array
 
@@ -12,6 +12,8 @@ from .table import Layout, read_table
 MAX_WEIGHTS = 4096**2
 _MAX_BYTES = 32 * MAX_WEIGHTS
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+_MOST_BYTES_KEPT = 500_000_000
+_parsed: dict[tuple[bytes, Layout], tuple[Array, list[str]]] = {}
 
 
 def read_matrix(path: Path, layout: Layout) -> tuple[Array, list[str]]:
@@ -22,7 +24,7 @@ def read_matrix(path: Path, layout: Layout) -> tuple[Array, list[str]]:
         raise ValueError(f"the file is over {_MAX_BYTES >> 20} MB; use a smaller matrix")
     if path.suffix.lower() == ".npy":
         return _read_npy(path), []
-    return _read_text(path.read_bytes(), layout)
+    return _read_text_once(path, layout)
 
 
 def _read_npy(path: Path) -> Array:
@@ -38,8 +40,17 @@ def _read_npy(path: Path) -> Array:
     return matrix
 
 
-# A task is built anew for each seed and each slice of a run.
-@lru_cache(maxsize=8)
+def _read_text_once(path: Path, layout: Layout) -> tuple[Array, list[str]]:
+    """A task is built anew for each seed and each slice of a run."""
+    key = xxh3_128_digest(content := path.read_bytes()), layout
+    if key not in _parsed:
+        # The newest makes room: a sweep comes round to each file in turn.
+        while sum(matrix.nbytes for matrix, _ in _parsed.values()) > _MOST_BYTES_KEPT:
+            _parsed.popitem()
+        _parsed[key] = _read_text(content, layout)
+    return _parsed[key]
+
+
 def _read_text(content: bytes, layout: Layout) -> tuple[Array, list[str]]:
     try:
         text = content.decode("utf-8-sig")
