@@ -1,67 +1,109 @@
 """`harness run --dry-run`."""
 
-from collections import Counter
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from statistics import fmean
 
 from rich.console import Console
 from rich.table import Table
 
-from harness.engine import worker
 from harness.engine.pool import Pool
-from harness.engine.records import Failure, Progress
 from harness.engine.snapshot import Snapshot
 from harness.store.index import Index
 from harness.store.location import Location
+from harness.store.outcomes import read_outcome
 from harness.store.reuse import Reuse
 from harness.store.tracking import NoStore, open_store
 from harness.suite.plan import Plan
 from harness.suite.runs import Run
 
+from .costs import Cost, Sampler
 from .executing import announce
 from .progress import format_duration
 
-_SAMPLE_SECONDS = 1.5
+# All are seconds. Sampling takes what planning has left of the first, within the next two.
+_DRY_RUN, _LEAST_SAMPLING, _MOST_SAMPLING = 8.0, 2.0, 5.0
+_MOST_PLANNING = 6.0
+"""More than this was probably compiling, which the command will not repeat."""
+_REPORT, _FIGURES_OF_AN_EXPERIMENT, _RECORDING_A_RUN = 1.5, 0.7, 0.01
+
+Labels = tuple[str, str, str]
 
 
 def estimate(
-    plan: Plan, pool: Pool, snapshot: Snapshot, location: Location, fresh: bool, console: Console
+    plan: Plan,
+    pool: Pool,
+    snapshot: Snapshot,
+    location: Location,
+    fresh: bool,
+    console: Console,
+    started: float,
 ) -> None:
-    """List the runs, and time the start of one run of each method. Nothing is stored."""
+    """List the runs, and estimate the time of the command that began at `started`."""
+    measured: dict[Labels, list[float]] = defaultdict(list)
     try:
         with open_store(location, create=False) as store:
-            reuse = Reuse(Index(store), snapshot, fresh)
-            stored = {run.key for run in plan.runs() if reuse.stored(run)}
+            reuse, stored = Reuse(Index(store), snapshot, fresh), set()
+            for run in plan.runs():
+                if entry := reuse.stored(run):
+                    stored.add(run.key)
+                    measured[_labels(run)].append(read_outcome(reuse.index, entry)["seconds"])
             pending = announce(plan, stored, reuse, console)
+            done = {run.key: each.evaluations for run in pending if (each := reuse.checkpoint(run))}
     except NoStore:
-        pending = announce(plan, (), None, console)
-    to_run = Counter((run.experiment, run.method, run.point) for run in pending)
-    samples = {(run.experiment, run.method): run for run in pending}
-    jobs = {
-        key: pool.submit(worker.advance, snapshot.job(run), None, _SAMPLE_SECONDS, True)
-        for key, run in samples.items()
-    }
-    costs = {key: _run_seconds(samples[key], pool.collect(job)) for key, job in jobs.items()}
+        pending, done = announce(plan, (), None, console), {}
+    sizes = {(e.name, c.method, c.point): c.connections for e in plan.experiments for c in e.cells}
+    costs: dict[Labels, Cost] = {}
+    methods: dict[tuple[str, str], list[Cost]] = defaultdict(list)
+    for run in pending:
+        if (labels := _labels(run)) not in costs:
+            known = fmean(measured[labels]) if measured[labels] else None
+            costs[labels] = Cost(run, sizes[labels], known)
+            methods[labels[:2]].append(costs[labels])
+        costs[labels].count += 1 - done.get(run.key, 0) / run.recipe.budget
+    planning = time.monotonic() - started
+    sampling = min(max(_DRY_RUN - planning, _LEAST_SAMPLING), _MOST_SAMPLING)
+    Sampler(pool, snapshot, sampling).measure(list(methods.values()))
 
-    table = Table("experiment", "method", "point", "seeds", "to run", "CPU time", box=None)
-    total = 0.0
+    console.print(_table(plan, pending, costs), soft_wrap=False)
+    fixed = min(planning, _MOST_PLANNING) + _REPORT
+    fixed += _FIGURES_OF_AN_EXPERIMENT * len(plan.experiments)
+    wall = fixed + _running(costs.values(), len(pending), pool)
+    workers, work = pool.size(), sum(cost.total for cost in costs.values())
+    console.print(
+        f"Estimated time: {format_duration(wall)} on {workers} worker{'s' * (workers > 1)}, "
+        f"for {format_duration(work)} of work at this machine's speed."
+    )
+    if not all(cost.is_settled for cost in costs.values()):
+        console.print("That is from the first moments of runs. Running one seed makes it surer.")
+
+
+def _labels(run: Run) -> Labels:
+    return run.experiment, run.method, run.point
+
+
+def _running(costs: Iterable[Cost], runs: int, pool: Pool) -> float:
+    """The wall time of whichever holds the command up: workers, cores, the store or one run."""
+    from loky import cpu_count
+
+    work = computing = longest = 0.0
+    for cost in costs:
+        work, longest = work + cost.total, max(longest, min(cost.total, cost.each))
+        computing += cost.total * cost.computing
+    recording = runs * _RECORDING_A_RUN
+    on_cores = (computing + recording) / cpu_count() if pool.is_local else 0.0
+    return float(max(work / pool.size(), on_cores, recording, longest))
+
+
+def _table(plan: Plan, pending: list[Run], costs: dict[Labels, Cost]) -> Table:
+    table = Table("experiment", "method", "point", "seeds", "to run", "time", box=None)
+    to_run = Counter(map(_labels, pending))
     for experiment in plan.experiments:
         seeds = f"{experiment.seeds[0]}-{experiment.seeds[-1]}"
         for cell in experiment.cells:
-            labels = experiment.name, cell.method, cell.point
-            cost = costs.get(labels[:2], 0.0)
-            seconds = to_run[labels] * (cost or 0)
-            total += seconds
-            shown = "fails" if cost is None else format_duration(seconds)
+            cost = costs.get(labels := (experiment.name, cell.method, cell.point))
+            shown = format_duration(cost.total if cost else 0)
+            shown = "fails" if cost and cost.has_failed else shown
             table.add_row(*labels, seeds, str(to_run[labels]), shown)
-    console.print(table, soft_wrap=False)
-    workers = pool.size()
-    wall = max([total / workers, *filter(None, costs.values())])
-    console.print(
-        f"Estimated time: {format_duration(wall)} on {workers} workers. That is from the first "
-        "generations, so runs whose networks grow or last longer will take more."
-    )
-
-
-def _run_seconds(run: Run, sample: Progress | Failure) -> float | None:
-    if isinstance(sample, Failure) or sample.failure:
-        return None
-    return sample.slice_seconds * (1 if sample.champion else run.recipe.budget / sample.evaluations)
+    return table

@@ -1,6 +1,7 @@
 """`harness run`."""
 
 import os
+import time
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
@@ -47,7 +48,7 @@ def run(
     A dry run prints its estimate and returns None.
     Raises `BadInput` before any work, or `Stopped` if the store or the workers go away.
     """
-    console = make_console(quiet)
+    console, started = make_console(quiet), time.monotonic()
     budget = {"seeds": seeds, "population": population, "generations": generations}
     loaded = load_suite(suite, profile, listed(only), listed(without), **budget)
     output_folder(out, loaded.title)
@@ -63,5 +64,5 @@ def run(
             return execute(
                 plan, loaded.path, pool, planner.snapshot, location, out, fresh, figures, console
             )
-        estimate(plan, pool, planner.snapshot, location, fresh, console)
+        estimate(plan, pool, planner.snapshot, location, fresh, console, started)
         return None

@@ -22,10 +22,10 @@ from .job import Job, catching
 from .records import Failure, Progress, to_records
 
 
-def advance(job: Job, state: bytes | None, seconds: float, sample: bool = False) -> Progress:
+def advance(job: Job, state: bytes | None, seconds: float) -> Progress:
     """Carry a run on for about this long, from the state that its last slice returned.
 
-    What cannot be pickled goes on to its end in one piece, unless only a sample is wanted.
+    What cannot be pickled goes on to its end in one piece.
     """
     run, whole = job.run, Clock()
     machine.forget_peak_memory()
@@ -41,10 +41,10 @@ def advance(job: Job, state: bytes | None, seconds: float, sample: bool = False)
                     _check_time(evolution, run.time_limit)
                     if whole.seconds >= stop:
                         break
-            if evolution.has_ended or sample or (saved := _save(evolution)):
+            if evolution.has_ended or (saved := _save(evolution)):
                 break
         if evolution.has_ended:
-            champion = _complete(job, task, evolution.answer(task))
+            champion = complete(job, task, evolution.answer(task))
     progress = Progress(
         saved,
         to_records(rows),
@@ -85,7 +85,7 @@ def _save(evolution: Evolution) -> bytes | None:
     return state
 
 
-def _complete(job: Job, task: Task, champion: Champion) -> Champion:
+def complete(job: Job, task: Task, champion: Champion) -> Champion:
     """Test the genome on the tasks to transfer to, and note where it comes from."""
     recipe, seed, metrics = job.run.recipe, job.run.seed, dict(champion.metrics)
     for label, choice in recipe.transfers.items() if champion.genome is not None else ():

@@ -54,6 +54,7 @@ class Cell(_Record):
     """The first seed's."""
     keys: list[str]
     """A key for each of the experiment's seeds."""
+    connections: int = Field(0, exclude=True)
     recipe: InstanceOf[Recipe] | None = Field(None, exclude=True, repr=False)
     """It holds code, so a plan that was read from the store has none."""
 

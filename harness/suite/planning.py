@@ -180,6 +180,7 @@ def _experiment(
             point=run.point,
             reference_lines=facts[id(run.recipe.task), name].reference_lines,
             keys=[run.recipe.key(seed) for seed in seeds],
+            connections=facts[id(run.recipe.task), name].connections,
             recipe=run.recipe,
         )
         for run in runs
