@@ -69,8 +69,7 @@ class Artifacts:
     def publish(self, entry: Entry, name: str = "") -> None:
         """Upload what was staged: everything, or one subfolder."""
         if not _as_folder(entry.artifact_uri):
-            folder = str(self.folder(entry) / name)
-            self._client().call("log_artifacts", entry.run_id, folder, name or None)
+            self._client().upload(entry, self.folder(entry) / name, name or None)
 
     def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
         """Give a run these files, by their names there, unless it has them already."""

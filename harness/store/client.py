@@ -12,6 +12,7 @@ import sqlalchemy
 from mlflow import MlflowClient
 from mlflow.entities import Experiment, Metric, Param, Run
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.store.tracking.dbmodels.models import SqlRun
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 from sqlalchemy.exc import SQLAlchemyError
@@ -84,12 +85,28 @@ class Client:
     @_as_os_error()
     def __init__(self, location: Location) -> None:
         self._client, self._is_server = MlflowClient(location.uri), location.is_server
+        self._uri = location.uri
         if location.is_server:
             self._client.search_experiments(max_results=1)
 
+    @_as_os_error()
     def call(self, method: str, *arguments: Any, **options: Any) -> Any:
-        with _as_os_error():
+        try:
             return getattr(self._client, method)(*arguments, **options)
+        except MlflowException as error:
+            # A server may close an idle connection just as it is used, and MLflow then gives up.
+            if "Connection aborted" not in str(error):
+                raise
+        return getattr(self._client, method)(*arguments, **options)
+
+    @_as_os_error()
+    def upload(self, entry: Entry, folder: Path, name: str | None) -> None:
+        if entry.artifact_uri.startswith(
+            "mlflow-artifacts:"
+        ):  # the client would fetch the run first
+            get_artifact_repository(entry.artifact_uri, self._uri).log_artifacts(str(folder), name)
+        else:
+            self.call("log_artifacts", entry.run_id, str(folder), name)
 
     def batch(self) -> AbstractContextManager[object]:
         return nullcontext()

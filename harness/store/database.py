@@ -32,7 +32,11 @@ _KEY_BY_RUN = 'PRIMARY KEY (run_uuid, "key", step, timestamp, value, is_nan)'
 
 def connect(path: Path, patience: float = 60) -> sqlite3.Connection:
     """It starts no transaction unasked, and waits for this many seconds where others write."""
-    return sqlite3.connect(path, timeout=patience, isolation_level=None)
+    connection = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    connection.execute("PRAGMA temp_store = MEMORY")  # for savepoints
+    # A transaction that outgrew the cache would lock readers out until its end.
+    connection.execute("PRAGMA cache_size = -32000")
+    return connection
 
 
 def is_known(connection: sqlite3.Connection) -> bool:
