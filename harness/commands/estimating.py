@@ -26,7 +26,9 @@ from .progress import format_duration
 _DRY_RUN, _LEAST_SAMPLING, _MOST_SAMPLING = 8.0, 2.0, 5.0
 _MOST_PLANNING = 6.0
 """More than this was probably compiling, which the command will not repeat."""
-_REPORT, _FIGURES_OF_AN_EXPERIMENT, _RECORDING_A_RUN = 1.5, 0.7, 0.01
+_REPORT, _RECORDING_A_RUN = 1.5, 0.01
+_DRAWING_AN_EXPERIMENT, _DRAWING_A_METHOD = 1.5, 0.8
+"""A method's share is mostly its champions' pictures, which the workers draw."""
 
 Labels = tuple[str, str, str]
 
@@ -68,7 +70,9 @@ def estimate(
 
     console.print(_table(plan, pending, costs), soft_wrap=False)
     fixed = min(planning, _MOST_PLANNING) + _REPORT
-    fixed += _FIGURES_OF_AN_EXPERIMENT * len(plan.experiments)
+    changed = {run.experiment for run in pending}  # the others' figures are kept
+    fixed += _DRAWING_AN_EXPERIMENT * len(changed)
+    fixed += _DRAWING_A_METHOD * len(methods) / pool.size()
     wall = fixed + _running(costs.values(), len(pending), pool)
     workers, work = pool.size(), sum(cost.total for cost in costs.values())
     console.print(
