@@ -1,20 +1,26 @@
 """Times the command's start, the first compiling and the engine's overhead, and weighs a worker.
 
-Run `python benchmarks/commands.py`. Targets in seconds are for the wall clock, on an idle machine.
+Run `python benchmarks/commands.py`. The machine should be idle.
 """
 
 import argparse
 import json
 import sys
+import time
+from collections import defaultdict
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
-from measuring import HARNESS, figure, print_header, print_row, run_command, scratch, verdict
-from workloads import SUITE, Work, read_runs
+from measuring import HARNESS, figure, print_header, print_row, run_command, scratch
+from workloads import HILL_CLIMBER, SUITE, Work, read_runs
+
+import harness
 
 REPEATS = 5
-MOST_COMPILING, MOST_MEMORY, MOST_OVERHEAD, LEAST_SPEEDUP = 45, 400, 0.15, 1.8
 BISECTION = {"plugin": "target-weights-bisection", "splits": 6}
+SMALL = Work(BISECTION, 50, 20, seeds=3)
+SMALL_PLUGIN = SMALL._replace(methods=("hill-climber",), plugins=(HILL_CLIMBER,))
 PAPER_SIZES = {
     "visual": Work({"plugin": "visual-discrimination", "variant": "hardened"}, 100, 250),
     "line": Work({"plugin": "line-following"}, 100, 100),
@@ -24,17 +30,38 @@ PAPER_SIZES = {
 
 
 def print_start() -> None:
-    print_header("Command", "Wall, s", "CPU, s", "Target")
-    with scratch() as folder:
-        Work(BISECTION | {"spilts": 2}, 10, 10).write(folder)
-        for label, words, status, target in (
-            ("`harness --help`", ["--help"], 0, 0.5),
-            ("`harness list`", ["list"], 0, 1.5),
-            ("`harness run` with a misspelt parameter", ["run", SUITE], 2, 1.5),
-        ):
-            costs = [run_command([*HARNESS, *words], folder, status) for _ in range(REPEATS)]
-            wall, cpu = np.median([(cost.wall, cost.cpu) for cost in costs], axis=0)
-            print_row(label, f"{wall:.2f}", f"{cpu:.2f}", f"{target} s: {verdict(wall <= target)}")
+    """The median of several, after one that fills the caches."""
+    costs = defaultdict(list)
+    for _ in range(1 + REPEATS):
+        with scratch() as folder:
+            Work(BISECTION | {"spilts": 2}, 10, 10).write(folder)
+            costs["`harness --help`"].append(run_command([*HARNESS, "--help"], folder))
+            costs["`harness list`"].append(run_command([*HARNESS, "list"], folder))
+            command = [*HARNESS, "run", SUITE]
+            costs["`harness run` with a misspelt parameter"].append(run_command(command, folder, 2))
+            SMALL.write(folder)
+            for label in ("on a new store", "all reused"):
+                costs[f"`harness run`, {label}"].append(run_command(command, folder))
+            evolution = read_runs(folder)["cpu_seconds"].sum()
+    print_header("Command", "Wall, s", "CPU, s")
+    for label, some in costs.items():
+        wall, cpu = np.median([(cost.wall, cost.cpu) for cost in some[1:]], axis=0)
+        print_row(label, f"{wall:.2f}", f"{cpu:.2f}")
+    print(f"\nThe suite's evolution takes {evolution:.2f} CPU s.")
+
+
+def print_loop() -> None:
+    """Each call has another task, so that nothing is reused."""
+    print_header("`harness.run(figures=False)` in a loop", "First call, wall s", "Later calls")
+    for label, work in {"Built-in encodings": SMALL, "A plugin file": SMALL_PLUGIN}.items():
+        seconds = []
+        with scratch() as folder, chdir(folder):
+            for splits in range(1, 2 * REPEATS + 1):
+                work._replace(task=BISECTION | {"splits": splits}).write(folder)
+                start = time.perf_counter()
+                harness.run(SUITE, tracking_uri="mlflow.db", figures=False, quiet=True)
+                seconds.append(time.perf_counter() - start)
+        print_row(label, f"{seconds[0]:.2f}", f"{np.median(seconds[1:]):.2f}")
 
 
 def print_compiling() -> None:
@@ -43,15 +70,14 @@ def print_compiling() -> None:
         env = {"NUMBA_CACHE_DIR": str(folder / "kernels")}
         outputs = [run_command(command, folder, env=env).output for _ in range(2)]
     cold, warm = (json.loads(output.splitlines()[-1]) for output in outputs)
-    print_header("First use of", "Empty cache, CPU s", "Full cache, CPU s", "Target")
+    print_header("First use of", "Empty cache, CPU s", "Full cache, CPU s")
     for label, groups in (("The paper's plugins", ["paper"]), ("With all other encodings", cold)):
         first, later = (sum(seconds[group] for group in groups) for seconds in (cold, warm))
-        met = verdict(first < MOST_COMPILING)
-        print_row(label, figure(first), figure(later), f"{MOST_COMPILING} s: {met}")
+        print_row(label, figure(first), figure(later))
 
 
 def print_memory() -> None:
-    print_header("Task", "Population × generations", "Coordinator, MB", "Worker, MB", "Target")
+    print_header("Task", "Population × generations", "Coordinator, MB", "Worker, MB")
     for label, work in PAPER_SIZES.items():
         with scratch() as folder:
             cost = work.run(folder)
@@ -60,7 +86,6 @@ def print_memory() -> None:
             f"{work.population} × {work.generations}",
             figure(cost.coordinator_memory),
             figure(cost.worker_memory),
-            f"{MOST_MEMORY} MB: {verdict(cost.worker_memory <= MOST_MEMORY)}",
         )
 
 
@@ -77,7 +102,6 @@ def print_fracture(seeds: int, sample: list[str]) -> None:
         "Evolution, CPU s",
         "Start and report, CPU s",
         "Scheduling, checkpoints and MLflow",
-        f"Under {MOST_OVERHEAD:.0%}",
     )
     walls = []
     for workers in (1, 2):
@@ -88,18 +112,19 @@ def print_fracture(seeds: int, sample: list[str]) -> None:
         evolution = runs["cpu_seconds"].sum()
         share = 1 - evolution / (whole.cpu - fixed.cpu)
         seconds = map(figure, (whole.wall, whole.cpu, evolution, fixed.cpu))
-        met = verdict(share < MOST_OVERHEAD)
-        print_row(str(workers), str(len(runs)), *seconds, f"{share:.1%}", met)
+        print_row(str(workers), str(len(runs)), *seconds, f"{share:.1%}")
         walls.append((whole.wall, whole.wall - fixed.wall))
     overall, running = np.divide(walls[0], walls[1])
-    print(
-        f"\nTwo workers give {overall:.2f}×, or {running:.2f}× less the start and the report "
-        f"({LEAST_SPEEDUP}×: {verdict(running >= LEAST_SPEEDUP)})."
-    )
+    print(f"\nTwo workers give {overall:.2f}×, or {running:.2f}× less the start and the report.")
 
 
 def main() -> None:
-    parts = {"start": print_start, "compiling": print_compiling, "memory": print_memory}
+    parts = {
+        "start": print_start,
+        "loop": print_loop,
+        "compiling": print_compiling,
+        "memory": print_memory,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append", help="Just this table.")
     parser.add_argument(

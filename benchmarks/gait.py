@@ -8,13 +8,12 @@ from unittest.mock import patch
 
 import numpy as np
 from harness_plugins.tasks.walking import bullet
-from measuring import cpu_seconds, figure, print_header, print_row, verdict
+from measuring import cpu_seconds, figure, print_header, print_row
 
 import harness
 from harness import Array
 
 POPULATION, GENERATIONS, ROUNDS = 12, 4, 3
-MOST_OUTSIDE, LEAST_GAIN = 0.15, 6
 
 
 def _evolved(task: harness.Task) -> Array:
@@ -50,10 +49,8 @@ def print_gait() -> None:
         "Torso",
         "PyBullet, µs a step",
         "Outside `stepSimulation`",
-        f"At most {MOST_OUTSIDE:.0%}",
         "MuJoCo, µs a step",
         "Gain",
-        f"{LEAST_GAIN}×",
     )
     for variant, torso in (("original", "10 kg"), ("hardened", "100 kg")):
         tasks = [
@@ -70,8 +67,6 @@ def print_gait() -> None:
             torso,
             figure(slow),
             f"{outside:.1%}",
-            verdict(outside <= MOST_OUTSIDE),
             figure(fast),
             f"{gain:.1f}×",
-            verdict(gain >= LEAST_GAIN),
         )

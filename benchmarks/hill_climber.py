@@ -1,4 +1,4 @@
-"""A third party's plugin in plain NumPy, for wide.py."""
+"""A third party's plugin in plain NumPy."""
 
 import numpy as np
 

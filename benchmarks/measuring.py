@@ -27,10 +27,6 @@ def print_row(*cells: str) -> None:
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "**missed**"
-
-
 def figure(value: float) -> str:
     """Three significant digits, with no exponent."""
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

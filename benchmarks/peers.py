@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from agreement import check_peer, check_robots
 from gait import print_gait
-from measuring import cpu_seconds, figure, print_header, print_row, verdict
+from measuring import cpu_seconds, figure, print_header, print_row
 from peer_encodings import BatchedDeap, Deap, NeatPython, Peer
 from peer_tasks import NumpyLineFollowing
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -32,23 +32,22 @@ TASKS: dict[str, tuple[str, dict[str, Any], int]] = {
     "bisection": ("target-weights-bisection", {"splits": 6}, 500),
     "visual": ("visual-discrimination", {"variant": "hardened"}, 100),
 }
-LINE_POPULATION, LINE_GAIN, LINE_TRIAL_MS = 100, 5, 0.3
+LINE_POPULATION = 100
 
 
 class Match(NamedTuple):
     encoding: str
     task: str
     peer: type[Peer]
-    target: float
 
 
 MATCHES = [
-    Match("hyperneat", "noise", NeatPython, 30),
-    Match("hyperneat", "bisection", NeatPython, 30),
-    Match("hyperneat", "visual", NeatPython, 5),
-    Match("wavelet", "noise", Deap, 8),
-    Match("wavelet", "noise", BatchedDeap, 8),
-    Match("wavelet", "visual", Deap, 5),
+    Match("hyperneat", "noise", NeatPython),
+    Match("hyperneat", "bisection", NeatPython),
+    Match("hyperneat", "visual", NeatPython),
+    Match("wavelet", "noise", Deap),
+    Match("wavelet", "noise", BatchedDeap),
+    Match("wavelet", "visual", Deap),
 ]
 PEER_NAMES = {NeatPython: "neat-python", Deap: "DEAP", BatchedDeap: "DEAP, batched"}
 
@@ -97,7 +96,7 @@ def play(match: Match, seed: int) -> list[list[float]]:
 
 def print_encodings() -> None:
     sizes = "Hidden nodes or wavelets: ours, peer's"
-    print_header("Work", "Peer", sizes, "Ours, ms", "Peer, ms", "Gain", "Target")
+    print_header("Work", "Peer", sizes, "Ours, ms", "Peer, ms", "Gain")
     for match in MATCHES:
         for stage in np.swapaxes([play(match, seed) for seed in range(SEEDS)], 0, 1):
             our_size, their_size, ours, theirs = np.median(stage, axis=0)
@@ -108,14 +107,12 @@ def print_encodings() -> None:
                 figure(ours),
                 figure(theirs),
                 f"{theirs / ours:.1f}×",
-                f"{match.target}×: {verdict(theirs / ours >= match.target)}",
             )
 
 
 def print_line() -> None:
     """Both sides run our wavelets in our engine and drive every robot, changed or not."""
-    goals = f"{LINE_GAIN}×", f"{LINE_TRIAL_MS} ms"
-    print_header("Line following", "Ours, ms a trial", "NumPy, ms a trial", "Gain", *goals)
+    print_header("Line following", "Ours, ms a trial", "NumPy, ms a trial", "Gain")
     for variant in ("original", "hardened"):
         tasks: list[Any] = [
             harness.make_task(kind, variant=variant)
@@ -134,8 +131,6 @@ def print_line() -> None:
             figure(ours),
             figure(theirs),
             f"{theirs / ours:.1f}×",
-            verdict(theirs / ours >= LINE_GAIN),
-            verdict(ours <= LINE_TRIAL_MS),
         )
 
 

@@ -4,16 +4,14 @@ Run `python benchmarks/wide.py`. The time for a unit of work should not rise fro
 """
 
 import argparse
-from pathlib import Path
 
 from measuring import HARNESS, Cost, figure, print_header, print_row, run_command, scratch
-from workloads import SUITE, THROUGH, Work, read_runs
+from workloads import HILL_CLIMBER, SUITE, THROUGH, Work, read_runs
 
 import harness
 
 VISUAL = Work({"plugin": "visual-discrimination", "variant": "hardened"}, 100, 20)
 TARGET = Work({"plugin": "target-weights-bisection", "splits": 6}, 500, 100)
-PLUGIN = Path(__file__).resolve().with_name("hill_climber.py")
 CASES = {
     "Base: 11×11 field, 100 × 20": VISUAL,
     "33×33 field": VISUAL._replace(task={**VISUAL.task, "size": 33}),
@@ -21,7 +19,7 @@ CASES = {
     "64×64 target": TARGET._replace(task={**TARGET.task, "size": 64}),
     "Population 10": TARGET._replace(population=10),
     "Population 5,000": TARGET._replace(population=5000),
-    "Plain NumPy plugin": TARGET._replace(methods=("hill-climber",), plugins=(PLUGIN,)),
+    "Plain NumPy plugin": TARGET._replace(methods=("hill-climber",), plugins=(HILL_CLIMBER,)),
     "Base: 8×8 target, 100 × 500": TARGET._replace(population=100, generations=500),
     "5,000 generations": TARGET._replace(population=100, generations=5000),
 }

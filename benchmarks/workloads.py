@@ -10,6 +10,7 @@ import pandas as pd
 from measuring import HARNESS, Cost, run_command
 
 SUITE = "work.toml"
+HILL_CLIMBER = Path(__file__).resolve().with_name("hill_climber.py")
 THROUGH = {
     "command": (*HARNESS, "run", SUITE, "--workers", "1"),
     "python": (

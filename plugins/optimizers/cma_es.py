@@ -4,9 +4,10 @@ The `cma` library does each search. Restarts double the batch, after Auger and H
 """
 
 import math
+import sys
 import warnings
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pydantic
@@ -88,6 +89,18 @@ class _Normal:
         return self.rng.standard_normal(shape, np.float32)
 
 
+def _import_cma() -> Any:
+    """Without the libraries that it does not need, which would take it from 0.04 s to over 1 s."""
+    hidden = {"matplotlib", "matplotlib.pyplot", "scipy.stats"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import cma
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+    return cma
+
+
 class _Search:
     """One silent, repeatable search. A batch has `samples` vectors, or the usual number if more."""
 
@@ -98,8 +111,7 @@ class _Search:
         self._first_level: float | None = None
         self.level, self.has_stalled = -math.inf, False
         with warnings.catch_warnings(action="ignore"):
-            import cma
-
+            cma = _import_cma()
             options = {
                 "popsize": max(samples, usual_samples(len(start))),
                 "CMA_diagonal": len(start) > params.separable_above,
