@@ -42,10 +42,10 @@ def main() -> None:
         for kill in range(options.kills):
             command = rough.start()
             if kill == 0:
-                wait_until(lambda: any(rough.folder.glob("mlflow-harness/building-*")))
+                wait_until((rough.folder / "mlflow-harness").exists)  # the store is being made
             else:
                 next(line for line in command.stdout if "to run" in line)
-            time.sleep(moments.uniform(0, 0.5 if kill == 0 else 3))
+            time.sleep(moments.uniform(0, 0.02 if kill == 0 else 3))
             stop = moments.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
             output = kill_and_see_workers_go(command, stop)
             print(f"{kill + 1}: {stop.name}, status {command.returncode}", flush=True)
