@@ -3,8 +3,9 @@
     python benchmarks/estimates.py [SUITE ...]    # by default, all shipped suites and untuned.toml
 
 A command that is estimated to be short is run whole. Of any other, one seed of some cells is run at
-the full budget, and scaled up. Cells are drawn in proportion to their estimates, and weighted by
-the inverse, so that a wrong estimate makes the result less precise but does not bias it.
+the full budget, scaled up, and compared with the estimated work, which leaves out the report.
+Cells are drawn in proportion to their estimates, and weighted by the inverse, so that a wrong
+estimate makes the result less precise but does not bias it.
 """
 
 import argparse
@@ -85,6 +86,7 @@ def compare(suite: str, profile: str | None, only: list[str], afford: float) -> 
             real, how = min(whole.wall, whole.cpu), "whole"
         else:
             found = cells(suite, profile, only, dry.output)
+            estimate = seconds(re.search(f"{DURATION} of work", dry.output))
             real, count = scaled_up(found, afford / 2)
             how = f"{count} of {len(found)} cells"
     name = " ".join([Path(suite).stem, *only, *filter(None, [profile])])
@@ -96,6 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", default=[*shipped_suites(), "untuned"])
     parser.add_argument("--afford", type=float, default=50, help="seconds for a whole command")
+    parser.add_argument("--profiles", nargs="+", default=["default", "quick"])
     given = parser.parse_args()
     print_header("Suite", "Estimate, s", "Real, s", "Ratio", "Run", "Dry run, wall s", "CPU s")
     for suite in given.suites:
@@ -103,8 +106,8 @@ def main() -> None:
             for experiment in load_suite(UNTUNED).experiments:
                 compare(str(UNTUNED), None, [experiment], given.afford)
         else:
-            for profile in (None, "quick"):
-                compare(suite, profile, [], given.afford)
+            for profile in given.profiles:
+                compare(suite, None if profile == "default" else profile, [], given.afford)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ _MOMENT = 0.04
 """Seconds that even the shortest sample may take, for a few batches."""
 _GENERATIONS_TO_DIFFER = 4
 """If genomes can change in size, some will have by then."""
-_DESCRIBED_A_BATCH = 30
+_DESCRIBED_A_BATCH, _FEWEST_SCORED = 30, 3
 _PREVIEWS_IN_A_TEST = 3
 """A guess, where there is no time to find out."""
 
@@ -90,21 +90,35 @@ def time_ending(job: Job) -> Timing | Failure:
     return Failure.of(caught[0])
 
 
+def _seconds_a_network(job: Job, task: Task, batch: Array, seconds: float) -> float:
+    """From ever more of the batch, since a call has a cost of its own, and the first is cold."""
+    rng = Stream.TRIALS.rng(job.run.seed)
+
+    def score(count: int) -> float:
+        few, _ = screen(batch[rng.permutation(len(batch))[:count]], task.substrate.max_weight)
+        with (watch := _Stopwatch()).running():
+            if len(few):
+                task.evaluate(read_only(few), rng)
+        return watch.read()
+
+    alone = spent = taken = score(count := 1)
+    while count < len(batch) and taken / count * len(batch) > seconds / 2:
+        affordable = int((seconds - spent) / taken * count)
+        if count > 1 and affordable < 2 * count:
+            break
+        count = min(max(affordable, _FEWEST_SCORED), 8 * count, len(batch))
+        spent += (taken := score(count))
+    if 1 < count < len(batch) and alone < taken:  # leave out the call's own cost, within reason
+        return max((taken - alone) / (count - 1), taken / count / 2)
+    return taken / count
+
+
 def _part_of_a_batch(job: Job, task: Task, watch: _Stopwatch, seconds: float) -> Timing:
-    """Ever more networks are scored, since a call has a cost of its own, and the first is cold."""
-    encoding, rng = job.start(task, job.run.seed).encoding, Stream.TRIALS.rng(job.run.seed)
+    encoding = job.start(task, job.run.seed).encoding
     built = watch.read()
     batch = check_batch(encoding.ask(), task.substrate.size)
-    breeding, each = watch.read() - built, 0.0
-    for count in (1, *(2 * 4**power for power in range(10))) if len(batch) else ():
-        few, _ = screen(batch[rng.permutation(len(batch))[:count]], task.substrate.max_weight)
-        before = watch.read()
-        if len(few):
-            task.evaluate(read_only(few), rng)
-        each = (watch.read() - before) / max(len(few), 1)
-        is_quick, is_spent = each * len(batch) < seconds / 2, 3 * each * count > seconds
-        if is_quick or (count > 1 and (is_spent or count >= len(batch))):
-            break
+    breeding = watch.read() - built
+    each = _seconds_a_network(job, task, batch, seconds)
     marks = [Mark(0, built, 0), Mark(len(batch), built + breeding + each * len(batch), breeding)]
     ending = _PREVIEWS_IN_A_TEST * max(task.preview_cost, 1) * each
     return Timing(marks, ending, grows=not job.run.recipe.encoding.optimizer)
