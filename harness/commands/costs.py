@@ -6,10 +6,12 @@ The rest of the time goes to longer looks, in proportion to each method's share 
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import wait
 from dataclasses import dataclass
 from itertools import zip_longest
+from statistics import geometric_mean
 from typing import Any
 
 from harness.engine.pool import Pool
@@ -38,6 +40,8 @@ class Cost:
     evolving: float = 0.0
     ending: float = 0.0
     computing: float = 1.0
+    scoring: float = 0.0
+    """The task's part of `evolving`, if that rests on a few networks."""
     has_failed: bool = False
     is_sampled: bool = False
     is_whole: bool = False
@@ -57,11 +61,12 @@ class Cost:
 
     def learn(self, found: Timing | Failure) -> None:
         if isinstance(found, Failure):
-            self.has_failed, self.evolving, self.ending = True, 0.0, 0.0
+            self.has_failed, self.evolving, self.ending, self.scoring = True, 0.0, 0.0, 0.0
         else:
             self.evolving = found.evolving(self.run.recipe.population, self.run.recipe.generations)
             self.ending, self.computing = found.ending, found.computing
             self.is_sampled, self.is_whole = True, found.has_ended
+            self.scoring = min(found.scoring * self.run.recipe.budget, self.evolving)
 
     def resemble(self, other: "Cost") -> None:
         size = max(self.connections, 1) / max(other.connections, 1)
@@ -86,6 +91,7 @@ class Sampler:
         for points in methods:
             _fill_in(points)
         self._look_longer(methods)
+        _pool_scoring([cost for points in methods for cost in points if cost.scoring])
 
     def _left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
@@ -112,6 +118,7 @@ class Sampler:
             typical.learn(found)
             for cost in (each for each in points if each is not typical and typical.evolving):
                 cost.evolving *= typical.evolving / before
+                cost.scoring *= typical.evolving / before
         for tested, found in self._collect(endings, self._left()):
             for cost in (each for each in costs if each.run.experiment == tested.run.experiment):
                 cost.ending = cost.ending if isinstance(found, Failure) else found.ending
@@ -163,3 +170,15 @@ def _fill_in(points: Method) -> None:
     for place, cost in enumerate(points):
         if not cost.is_sampled and not cost.has_failed and sampled:
             cost.resemble(points[min(sampled, key=lambda other: abs(other - place))])
+
+
+def _pool_scoring(costs: Sequence[Cost]) -> None:
+    """A method's first few networks say little of its later trials, so a task's are averaged."""
+    alike: dict[tuple[str, str], list[Cost]] = defaultdict(list)
+    for cost in costs:
+        alike[cost.run.experiment, cost.run.recipe.task.params_digest].append(cost)
+    for group in alike.values():
+        usual = geometric_mean(cost.scoring for cost in group)
+        for cost in group:
+            cost.evolving += usual - cost.scoring
+            cost.ending *= 1 if cost.run.recipe.transfers else usual / cost.scoring

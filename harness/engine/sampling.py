@@ -121,7 +121,7 @@ def _part_of_a_batch(job: Job, task: Task, watch: _Stopwatch, seconds: float) ->
     each = _seconds_a_network(job, task, batch, seconds)
     marks = [Mark(0, built, 0), Mark(len(batch), built + breeding + each * len(batch), breeding)]
     ending = _PREVIEWS_IN_A_TEST * max(task.preview_cost, 1) * each
-    return Timing(marks, ending, grows=not job.run.recipe.encoding.optimizer)
+    return Timing(marks, ending, grows=not job.run.recipe.encoding.optimizer, scoring=each)
 
 
 def _batches(job: Job, seconds: float, ending: float | None) -> Timing:

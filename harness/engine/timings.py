@@ -30,6 +30,8 @@ class Timing(NamedTuple):
     has_ended: bool = False
     computing: float = 1.0
     """The share of the time that needs a core."""
+    scoring: float = 0.0
+    """If only a part of the first batch was scored, the seconds of one network."""
 
     def evolving(self, population: int, generations: int) -> float:
         """The seconds of a whole run, but for its ending.

@@ -56,6 +56,13 @@ def test_a_point_without_a_glance_is_scaled_from_its_nearest_by_size(lab):
     assert replace(points[3], run=replace(run, time_limit=60)).each == 60
 
 
+def test_methods_share_what_a_few_networks_say_of_their_task(lab):
+    run = next(plan(lab.write()).runs())
+    both = [costs.Cost(run, 1, None, evolving=1 + each, scoring=each) for each in (10, 1000)]
+    costs._pool_scoring(both)
+    assert [cost.each for cost in both] == pytest.approx([101, 101])
+
+
 def test_stored_seeds_are_believed_and_failures_shown(lab, monkeypatch):
     found = []
     monkeypatch.setattr(estimating, "_table", lambda plan, runs, each: found.extend(each.values()))
