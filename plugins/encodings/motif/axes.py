@@ -18,7 +18,7 @@ class Axis(NamedTuple):
     cells     an entry for each value that it takes
     smooth    `n` entries, with straight lines between them
     window    an entry for each value within `n` nodes of 0, and no weight beyond
-    period    `n` entries that repeat
+    period    `n` entries that repeat; with an `n` of 0 they wrap around the layer, as on a ring
     distance  as `smooth`, but of the distance between the two nodes
     nodes     an entry for each node of one end, wherever it lies
     """
@@ -38,16 +38,21 @@ Axes = tuple[Axis, ...]
 DIRECT: Axes = (Axis("nodes", source=0), Axis("nodes", target=0))
 
 
-def _distinct(values: Array) -> Array:
-    return np.unique(values.round(6))
+def _count_values(nodes: Array) -> Array:
+    return np.array([len(np.unique(column)) for column in nodes.T.round(6)], float)
+
+
+def is_scattered(nodes: Array) -> bool:
+    """Whether the nodes fill little of the grid that their coordinates span."""
+    return bool(_count_values(nodes).prod() > 4 * len(nodes))
 
 
 def _count_levels(nodes: Array, coordinate: int) -> int:
     """How many values a coordinate takes. Scattered nodes count as a grid of twice as many."""
     if not 0 <= coordinate < nodes.shape[1]:
         return 1
-    counts = np.array([len(_distinct(column)) for column in nodes.T], float)
-    if counts.prod() > 4 * len(nodes):
+    counts = _count_values(nodes)
+    if is_scattered(nodes):
         counts = counts.clip(max=np.ceil((2 * len(nodes)) ** (1 / (counts > 1).sum())))
     return int(counts[coordinate])
 
@@ -70,6 +75,8 @@ def fitted(axes: Iterable[Axis], block: harness.Block) -> Axes:
                 target=axis.target if targets > 1 else NONE,
                 sign=axis.sign if min(sources, targets) > 1 else 1,
             )
+            if axis.kind == "period" and not axis.n:
+                axis = axis._replace(n=max(sources, targets))
             entries = 2 * axis.n + 1 if axis.kind == "window" else axis.n
             if entries >= sources + targets - 1 or (axis.kind == "window" and not axis.is_relative):
                 axis = axis._replace(kind="cells", n=0)
@@ -143,5 +150,6 @@ def locate(axis: Axis, knots: Array, block: harness.Block) -> tuple[Array, Array
     if axis.kind != "window":
         return (nearest % len(entries))[which], None
     # One more place, which mixes nothing, is for all that lies beyond the window.
-    nearest[np.abs(values - knots[nearest]) > 0.499 * np.diff(knots).max()] = len(entries)
+    margin = 0.499 * np.diff(knots).max()
+    nearest[(values < knots[0] - margin) | (values > knots[-1] + margin)] = len(entries)
     return nearest[which], np.vstack([entries, 0 * entries[:1]])

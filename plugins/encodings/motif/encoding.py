@@ -1,8 +1,9 @@
 """The course of a run: a heat for each family of layouts, a final, refinements and a finish."""
 
 import math
+from functools import cached_property, partial
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from pydantic import Field
@@ -12,18 +13,21 @@ from harness import Array
 
 from .layouts import Family, Layout, count_genes, refinement, starting_layouts
 from .learner import Learner
-from .race import Race, count_rounds
+from .race import Race
 from .tables import Table, develop, from_json, to_json
 
 # Shares of the budget. The refinements have the rest.
-_HEATS, _FINAL, _FINISH = 0.3, 0.2, 0.1
-_CHALLENGERS, _PROPOSALS = 3, 30
+_HEATS, _FINAL, _FINISH = 0.35, 0.15, 0.1
+_CHALLENGERS, _PROPOSALS = 2, 30
 _PAIRS = 16
-# A layout with more genes than this share of the evaluations could not be fitted, and is not tried.
-_MOST_GENES = 0.25
-# Smooth layouts are quick to fit and often stop at a poor optimum, so each starts several times.
-_SMOOTH_STARTS, _SMOOTH_SHARE = 3, 3
-_LAST_RATE = 0.1
+# A run needs this many batches for each family and each refinement that it takes on.
+_BATCHES_A_FAMILY, _BATCHES_A_REFINEMENT = 12, 30
+# Tables are tried only if the run, or for added ones their race, has so many evaluations a gene.
+_TO_START, _TO_ADD = 4, 10
+# Smooth layouts often stop at a poor optimum, so they get more starts and a longer heat.
+_SMOOTH_STARTS, _SMOOTH_SHARE = 2, 5
+# Noise keeps steps from shrinking by themselves, so their bound falls over a run's second half.
+_WIDEST_SCALE, _LAST_SCALE = 8.0, 0.3
 
 
 class Motif(harness.Encoding):
@@ -50,32 +54,39 @@ class Motif(harness.Encoding):
         self.params, self.setup, self.substrate = params, setup, setup.substrate
         self.budget, self.spent = setup.population * setup.generations, 0
         # Small batches learn most from an evaluation; a huge budget can afford steadier ones.
-        self.pairs = max(_PAIRS, round(math.sqrt(self.budget) / 32))
+        self.pairs = max(2, min(_PAIRS, self.budget // 32), math.isqrt(self.budget) // 32)
         self.batch = 2 * self.pairs + setup.deterministic
         every = starting_layouts(params.families, self.substrate)
-        fitting = {name: list(filter(self._can_fit, layouts)) for name, layouts in every.items()}
+        fitting = {
+            name: [layout for layout in layouts if self._can_fit(layout, self.budget / _TO_START)]
+            for name, layouts in every.items()
+        }
         self.families = {name: layouts for name, layouts in fitting.items() if layouts} or every
-        self.heats, self.refinements = list(self.families), params.refinements
+        batches = self.budget // self.batch
+        self.heats = list(self.families)
+        while len(self.heats) > max(1, batches // _BATCHES_A_FAMILY):
+            del self.heats[-2]  # the last is the most general
+        self.families = {name: self.families[name] for name in self.heats}
+        self.refinements = min(params.refinements, batches // _BATCHES_A_REFINEMENT)
         self.winners: list[Learner] = []
         self.best_layouts: list[Layout] = []
         self.rows: list[tuple[list[Table], Array]] = []
         self.race = self._next_race()
 
-    def _can_fit(self, layout: Layout) -> bool:
-        most = min(self.substrate.size, max(100, _MOST_GENES * self.budget))
-        return count_genes(layout, self.substrate) <= most
+    def _can_fit(self, layout: Layout, genes: float) -> bool:
+        return count_genes(layout, self.substrate) <= min(self.substrate.size, max(100, genes))
 
     def _next_race(self) -> Race:
         if self.heats:
             return self._heat(self.heats.pop(0))
         entrants, self.winners = self.winners, []
         budget: float = self.budget - self.spent
+        self.best_layouts = self.best_layouts or [winner.layout for winner in entrants]
         if len(entrants) > 1:
-            self.best_layouts = [winner.layout for winner in entrants]
             budget = _FINAL * self.budget
         elif self.refinements:
-            entrants += self._challengers(entrants[0])
             budget = (budget - _FINISH * self.budget) / self.refinements
+            entrants += self._challengers(entrants[0], budget)
             self.refinements -= 1
         return Race(entrants, budget, self.batch, self.setup.deterministic)
 
@@ -83,22 +94,30 @@ class Motif(harness.Encoding):
         shares = {name: _SMOOTH_SHARE if name == "smooth" else 1 for name in self.families}
         budget = _HEATS * self.budget * shares[family] / sum(shares.values())
         layouts = self.families[family] * (_SMOOTH_STARTS if family == "smooth" else 1)
-        count = len(layouts)
-        while count > 1 and count * count_rounds(count) * self.batch > 2 * budget:
-            count -= 1
+        count = max(1, int(budget / self.batch))
         entrants = [Learner(layout, self.substrate) for layout in layouts[:count]]
         return Race(entrants, budget, self.batch, self.setup.deterministic)
 
-    def _challengers(self, leader: Learner) -> list[Learner]:
+    def _challengers(self, leader: Learner, budget: float) -> list[Learner]:
         rng, found = self.setup.rng, list[Layout]()
         for _ in range(_PROPOSALS):
             others = [layouts[rng.integers(len(layouts))] for layouts in self.families.values()]
             new = refinement(leader.layout, self.best_layouts + others, self.substrate, rng)
-            if new and new not in found and self._can_fit(new):
+            if new and new not in found and self._can_fit(new, budget / _TO_ADD):
                 found.append(new)
             if len(found) == _CHALLENGERS:
                 break
-        return [leader.extended(new) for new in found]
+        # A fresh start may pass a leader that is stuck. Only few genes can catch up in time.
+        smallest = min(self.best_layouts, key=partial(count_genes, substrate=self.substrate))
+        again = smallest if self.refinements % 2 else leader.layout[: len(self.substrate.blocks)]
+        return [*map(leader.extended, found), Learner(again, self.substrate)]
+
+    @cached_property
+    def _buffer(self) -> Array:
+        return harness.aligned((self.batch, self.substrate.size))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_buffer"}
 
     def ask(self) -> Array:
         learner = self.race.trainee
@@ -110,8 +129,7 @@ class Motif(harness.Encoding):
         if self.setup.deterministic:  # so that it can be the champion
             vectors = np.vstack([vectors, learner.average])
         self.rows = [(learner.tables, vector) for vector in vectors]
-        limit, weights = self.substrate.max_weight, develop(learner.tables, vectors, self.substrate)
-        return weights.clip(-limit, limit, out=weights)
+        return develop(learner.tables, vectors, self._buffer, self.substrate.max_weight)
 
     def tell(self, fitness: Array) -> None:
         self.spent, self.rows = self.spent + len(fitness), []
@@ -120,11 +138,9 @@ class Motif(harness.Encoding):
             by_lot = not self.params.selection
             self.race.compared(self.setup.rng.random(len(fitness)) if by_lot else fitness)
         else:
-            # Under noise the mean slows down in the second half, and so settles.
-            late = min(max(2 * self.spent / self.budget - 1, 0), 1)
-            learner.learn(
-                self.noise, fitness[: 2 * self.pairs], 1 if is_exact else _LAST_RATE**late
-            )
+            late = 0 if is_exact else min(max(2 * self.spent / self.budget - 1, 0), 1)
+            widest = _WIDEST_SCALE * (_LAST_SCALE / _WIDEST_SCALE) ** late
+            learner.learn(self.noise, fitness[: 2 * self.pairs], widest)
             self.race.trained()
             del self.noise
         if self.race.is_over:
@@ -140,7 +156,7 @@ class Motif(harness.Encoding):
 
     @property
     def _answer(self) -> tuple[list[Table], Array]:
-        leader = self.race.entrants[0]
+        leader = (self.winners or self.race.entrants)[0]
         return leader.tables, leader.average
 
     def recommend(self) -> Array | None:
@@ -161,5 +177,6 @@ class Motif(harness.Encoding):
 
 
 def _weights(tables: list[Table], vector: Array, substrate: harness.Substrate) -> Array:
-    weights = develop(tables, vector[None], substrate)[0]
-    return np.asarray(weights.clip(-substrate.max_weight, substrate.max_weight))
+    weights = np.empty(substrate.size, np.float32)
+    develop(tables, vector[None], weights[None], substrate.max_weight)
+    return weights

@@ -8,10 +8,10 @@ import numpy as np
 
 import harness
 
-from .axes import DIRECT, NONE, Axes, Axis, fitted
+from .axes import DIRECT, NONE, Axes, Axis, fitted, is_scattered
 from .tables import Table
 
-Family = Literal["smooth", "local", "periodic", "symmetric", "direct"]
+Family = Literal["smooth", "local", "periodic", "symmetric", "unshared", "direct"]
 Layout = tuple[tuple[int, Axes], ...]
 """The block and the axes of each table."""
 
@@ -33,19 +33,24 @@ def _convolution(along: Sequence[int], count: int, reach: int) -> Axes:
 def _rules(family: Family, count: int) -> Iterator[Axes]:
     """A family's members for `count` coordinates, the plainest first."""
     every = range(count)
-    subsets = (along for size in range(count, 0, -1) for along in combinations(every, size))
+    sets = (along for size in range(count, 0, -1) for along in combinations(every, size))
+    subsets = list(islice(sets, _MOST_IN_A_FAMILY))
     if family == "smooth":
         for along in [*([at] for at in every), every]:
             yield _absolute(along, 2)
     elif family == "local":
-        for along, reach in ((along, reach) for along in subsets for reach in (1, 2, 4)):
+        for along, reach in product(subsets, (1, 2, 4)):
             yield _convolution(along, count, reach)
     elif family == "periodic":
-        for along, period in ((along, period) for along in subsets for period in (2, 4, 0)):
-            phases = (Axis("period" if period else "cells", target=at, n=period) for at in along)
+        for along, period in product(subsets, (2, 4)):
+            phases = (Axis("period", target=at, n=period) for at in along)
             yield (*phases, *_convolution(along, count, 1))
+    elif family == "unshared":
+        for along in subsets:
+            yield (*(Axis("cells", target=at) for at in along), *_convolution(along, count, 1))
     elif family == "symmetric":
         yield (Axis("distance", 0, 0, -1, 17),)
+        yield tuple(Axis("period", at, at, -1) for at in every)
         for order in permutations(every):
             for signs in product((-1, 1), repeat=count):
                 yield tuple(Axis("cells", at, order[at], signs[at]) for at in every)
@@ -101,9 +106,13 @@ def refinement(
     substrate: harness.Substrate,
     rng: np.random.Generator,
 ) -> Layout:
-    """New tables for a layout, on some of its blocks. There may be none."""
+    """New tables for a layout, on some of its blocks. There may be none.
+
+    They are finer forms of its own, or another layout's, or a splice of the two.
+    """
     other = others[rng.integers(len(others))]
-    move = rng.integers(3)
+    # On scattered nodes a spliced table could take far more memory to read than its block has.
+    move = rng.integers(2 if any(map(is_scattered, substrate.layers.values())) else 3)
     if move == 0:
         tables = [(number, tuple(map(_finer, axes))) for number, axes in layout]
     elif move == 1:

@@ -1,6 +1,6 @@
 """An evolution strategy that fits the entries of one layout's tables, from ranks alone.
 
-A gene's step is its own part times a scale for all. Mirrored pairs give two signals: the difference
+A gene's step is its entry in `steps` times `scale`. Mirrored pairs give two signals: the difference
 of a pair's ranks says which way to move, and their sum whether steps of that size do harm.
 """
 
@@ -17,12 +17,13 @@ from .tables import Table, bounds, develop
 
 # Steps are shares of the largest weight. A first step is divided by the root of the fan-in.
 _FIRST_STEP, _ADDED_STEP, _NARROWEST, _WIDEST = 0.15, 0.05, 1e-7, 1 / 3
-_LARGEST_SCALE, _ON_A_PLATEAU = 10.0, 1.2
+_ON_A_PLATEAU = 1.2  # the scale grows by this when a whole batch ties
+_REOPENED_SCALE = 0.1  # a converged learner needs wider steps again to try new tables
 _PARENTS = 0.35  # the share of a batch that pulls the mean
-_FULL_RATE_GENES = 300  # with more, a small batch points the way badly, so the mean moves less
+_FULL_RATE_GENES = 200  # a small batch points the way badly in a larger table, which moves less
 # In its first batches a learner tries tables at very unequal strengths, and learns them quickly.
 _YOUTH = 30
-_YOUNG_JITTER, _OLD_JITTER = 1.5, 0.1
+_YOUNG_JITTER, _OLD_JITTER = 2.0, 0.1
 _YOUNG_TABLE_RATE, _OLD_TABLE_RATE = 0.4, 0.08
 _AVERAGING = 8  # the average spans about the last eighth of a learner's life
 
@@ -50,6 +51,7 @@ class Learner:
         """A copy with more tables. They hold zeros, so its network is the same."""
         child = copy(self)
         child._add(layout, _ADDED_STEP)
+        child.scale = max(self.scale, _REOPENED_SCALE)
         return child
 
     def _add(self, layout: Layout, step: float) -> None:
@@ -67,8 +69,8 @@ class Learner:
     def _fans(self) -> Array:
         """For each block, how many weights the tables give to a node of its target layer."""
         ones = np.ones((1, self.sizes.sum()), np.float32)
-        reached = self.substrate.split(develop(self.tables, ones, self.substrate)[0])
-        fans = [weights.sum() / weights.shape[1] for weights in reached.values()]
+        reached = develop(self.tables, ones, np.empty((1, self.substrate.size), np.float32), np.inf)
+        fans = [part.sum() / part.shape[1] for part in self.substrate.split(reached[0]).values()]
         layers = np.array([target for _, target in self.substrate.ends])
         return np.asarray(((layers[:, None] == layers) @ fans).clip(1))
 
@@ -88,25 +90,27 @@ class Learner:
         offsets = noise * (self.scale * self.steps)
         return np.concatenate([self.mean + offsets, self.mean - offsets])
 
-    def learn(self, noise: Array, fitness: Array, rate: float) -> None:
-        """Learn from the fitness of `sample(noise)`. A `rate` below 1 steadies the mean."""
+    def learn(self, noise: Array, fitness: Array, widest: float) -> None:
+        """Learn from the fitness of `sample(noise)`. The scale stays below `widest`."""
         count, limit = len(fitness), self.substrate.max_weight
         shares = np.log((_PARENTS * count + 0.5) / np.arange(1, count + 1)).clip(0)
         shares /= shares.sum()
         plus, minus = by_rank(fitness, shares).astype(np.float32).reshape(2, -1)
         direction = (plus - minus) @ noise
         if direction.any():
-            rate *= min(1, _FULL_RATE_GENES / len(self.mean))
-            self.mean += rate * self.scale * self.steps * direction
+            rates = (_FULL_RATE_GENES / self.sizes).clip(max=1).repeat(self.sizes)
+            self.mean += rates * self.scale * self.steps * direction
+            # A gene that pushes against the limit is no sign that the steps are too small.
+            is_free = np.abs(self.mean) <= limit
             self.mean.clip(-limit, limit, out=self.mean)
             self.age += 1
             self.average += _AVERAGING / (_AVERAGING + self.age - 1) * (self.mean - self.average)
             parents = float(1 / (shares @ shares))
             self._adapt_steps(np.square(noise), plus + minus - 2 / count, parents)
-            self._adapt_scale(direction, parents)
+            self._adapt_scale(is_free * direction / np.linalg.norm(direction), parents)
         elif fitness.min() == fitness.max():
             self.scale *= _ON_A_PLATEAU
-        self.scale = min(max(self.scale, _NARROWEST), _LARGEST_SCALE)
+        self.scale = min(max(self.scale, _NARROWEST), widest)
         self.steps.clip(_NARROWEST * limit, _WIDEST * limit / max(1, self.scale), out=self.steps)
 
     def _adapt_steps(self, squares: Array, merits: Array, parents: float) -> None:
@@ -125,5 +129,5 @@ class Learner:
         """As in CMA-ES: widen while the moves keep one way, and narrow when they go to and fro."""
         pace = (parents + 2) / (len(self.mean) + parents + 5)
         self.path *= 1 - pace
-        self.path += math.sqrt(pace * (2 - pace) / (direction @ direction)) * direction
+        self.path += math.sqrt(pace * (2 - pace)) * direction
         self.scale *= math.exp(pace / 2 * (self.path @ self.path - 1))

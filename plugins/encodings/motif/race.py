@@ -12,16 +12,12 @@ from .learner import Learner, by_rank
 _COMPARING, _FEWEST_COMPARISONS, _MOST_COMPARISONS = 0.05, 2, 32
 
 
-def count_rounds(entrants: int) -> int:
-    return max(1, math.ceil(math.log2(entrants)))
-
-
 class Race:
     """Says whose turn it is, for about `budget` evaluations. A lone entrant trains throughout."""
 
     def __init__(self, entrants: list[Learner], budget: float, batch: int, is_exact: bool) -> None:
         self.entrants, self.batch, self.is_exact = entrants, batch, is_exact
-        self.round_budget = budget / count_rounds(len(entrants))
+        self.round_budget = budget / max(1, math.ceil(math.log2(len(entrants))))
         self._start_round()
 
     def _start_round(self) -> None:

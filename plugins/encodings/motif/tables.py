@@ -38,8 +38,8 @@ class Table:
             steps.append((entries, mixture))
         return steps, place.ravel()
 
-    def add_to(self, weights: Array, genes: Array) -> None:
-        """Add the pattern of each row of `(n, size)` genes to that row of weights."""
+    def write(self, genes: Array, weights: Array, is_added: bool, limit: float) -> None:
+        """Put the pattern of each row of `(n, size)` genes in that row of weights, and clip it."""
         steps, place = self._reading
         spread = genes
         for entries, mixture in steps:
@@ -48,7 +48,7 @@ class Table:
             if mixture is not None:
                 spread = spread.reshape(-1, entries) @ mixture.T
         spread = harness.as_float32(spread.reshape(len(genes), -1))
-        _look_up(spread, place, weights, self.span.start)
+        _look_up(spread, place, weights, self.span.start, is_added, np.float32(limit))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_reading"}
@@ -75,11 +75,14 @@ def _merge_ends(located: list[_Located]) -> list[_Located]:
 
 
 @harness.kernel
-def _look_up(spread: Array, place: Array, weights: Array, first: int) -> None:
+def _look_up(
+    spread: Array, place: Array, weights: Array, first: int, is_added: bool, limit: Any
+) -> None:
     for row in range(len(spread)):
         values, out = spread[row], weights[row, first : first + len(place)]
         for i in range(len(place)):
-            out[i] += values[place[i]]
+            total = values[place[i]] + (out[i] if is_added else np.float32(0))
+            out[i] = min(max(total, -limit), limit)
 
 
 def bounds(tables: Sequence[Table]) -> Array:
@@ -87,11 +90,13 @@ def bounds(tables: Sequence[Table]) -> Array:
     return np.cumsum([0, *(table.size for table in tables)])
 
 
-def develop(tables: Sequence[Table], vectors: Array, substrate: harness.Substrate) -> Array:
-    """The network of each vector, not yet clipped."""
-    weights = np.zeros((len(vectors), substrate.size), np.float32)
-    for table, first in zip(tables, bounds(tables), strict=False):
-        table.add_to(weights, vectors[:, first : first + table.size])
+def develop(tables: Sequence[Table], vectors: Array, weights: Array, limit: float) -> Array:
+    """Fill a row of float32 weights from each vector. Every block must have a table."""
+    blocks = [table.number for table in tables]
+    for i, (table, first) in enumerate(zip(tables, bounds(tables), strict=False)):
+        is_added, is_last = table.number in blocks[:i], table.number not in blocks[i + 1 :]
+        genes = vectors[:, first : first + table.size]
+        table.write(genes, weights, is_added, limit if is_last else math.inf)
     return weights
 
 
