@@ -72,6 +72,7 @@ class Template:
         return None
 
     def ask(self, request: object, descriptors: Sequence[int] = (), otherwise: Any = None) -> Any:
+        assert sys.platform == "linux"
         with self._lock, suppress(OSError, ValueError):
             try:
                 socket.send_fds(self._socket, [json.dumps(request).encode()], descriptors)
@@ -97,12 +98,14 @@ class Forked:
         self._status: int | None = None
 
     def poll(self) -> int | None:
+        assert sys.platform == "linux"
         if self._status is None:
             request = {"verb": "poll", "pid": self.pid}
             self._status = self._template.ask(request, otherwise=-signal.SIGKILL)
         return self._status
 
     def kill(self) -> None:
+        assert sys.platform == "linux"
         with suppress(ProcessLookupError):
             os.kill(self.pid, signal.SIGKILL)
 

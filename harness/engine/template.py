@@ -25,6 +25,8 @@ from . import child, job
 from .forking import LONGEST_MESSAGE
 from .patches import Patches
 
+assert sys.platform == "linux"
+
 _IDLE_SECONDS = 300
 
 
