@@ -6,7 +6,6 @@ next one of the same Python process if nothing that it has loaded has changed.
 
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -19,6 +18,8 @@ from pathlib import Path
 from typing import IO, Any
 
 LONGEST_MESSAGE = 200_000
+_SIGKILL = 9
+"""Windows imports this module too, and has no name for it."""
 
 
 def python_calling(function: str, path: Sequence[str], *arguments: object) -> list[str]:
@@ -72,10 +73,10 @@ class Template:
         return None
 
     def ask(self, request: object, descriptors: Sequence[int] = (), otherwise: Any = None) -> Any:
-        assert sys.platform == "linux"
         with self._lock, suppress(OSError, ValueError):
             try:
-                socket.send_fds(self._socket, [json.dumps(request).encode()], descriptors)
+                if sys.platform == "linux":
+                    socket.send_fds(self._socket, [json.dumps(request).encode()], descriptors)
                 return json.loads(self._socket.recv(LONGEST_MESSAGE))
             except BaseException:
                 self._socket.close()  # or the next question would get this one's answer
@@ -98,16 +99,14 @@ class Forked:
         self._status: int | None = None
 
     def poll(self) -> int | None:
-        assert sys.platform == "linux"
         if self._status is None:
             request = {"verb": "poll", "pid": self.pid}
-            self._status = self._template.ask(request, otherwise=-signal.SIGKILL)
+            self._status = self._template.ask(request, otherwise=-_SIGKILL)
         return self._status
 
     def kill(self) -> None:
-        assert sys.platform == "linux"
         with suppress(ProcessLookupError):
-            os.kill(self.pid, signal.SIGKILL)
+            os.kill(self.pid, _SIGKILL)
 
     def wait(self) -> int:
         while (status := self.poll()) is None:
