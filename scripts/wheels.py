@@ -1,7 +1,7 @@
 """Asks the resolver whether pip would have to compile anything, on each system and Python.
 
     python scripts/wheels.py            # the default install; fails if it needs a compiler
-    python scripts/wheels.py --extras   # and lists what each extra lacks
+    python scripts/wheels.py --extras   # and lists what each extra lacks; up to half an hour
 
 It needs uv, from the extra `dev`. A resolver that is told to take only wheels falls back on old
 releases, and pip does not. So this resolves as pip would, and then looks for each release's wheel.
