@@ -54,7 +54,7 @@ def functions(folder: Path) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "report", lambda: harness.report(SUITE, **quiet)
     report = harness.report(SUITE, figures=False, **quiet)
     yield "Report.curves", lambda: report.curves
-    champion = next(folder.glob("mlflow-harness/artifacts/*/artifacts/champion"))
+    champion = next(folder.glob("mlflow-harness/artifacts/*/champion"))
     yield "load_champion", lambda: harness.load_champion(champion)
     yield "Replay.score", lambda: harness.Replay(champion).score()
     yield "export_results", lambda: harness.export_results(SUITE, "all.zip", **quiet)

@@ -67,7 +67,7 @@ def one_by_one(folder: Path, run_ids: list[str], uri: str) -> float:
         start = time.perf_counter()
         copy = client.create_run(experiment, tags=data.tags).info.run_id
         client.log_batch(copy, points, [Param(*each) for each in data.params.items()])
-        client.log_artifacts(copy, str(folder / "mlflow-harness/artifacts" / own / "artifacts"))
+        client.log_artifacts(copy, str(folder / "mlflow-harness/artifacts" / own))
         client.set_terminated(copy)
         seconds += time.perf_counter() - start
     return len(run_ids) / seconds

@@ -116,7 +116,9 @@ class Sampler:
         for points, found in self._collect(looks, self._left()):
             before = (typical := _typical(points)).evolving
             typical.learn(found)
-            for cost in (each for each in points if each is not typical and typical.evolving):
+            for cost in (
+                each for each in points if each is not typical and typical.evolving and before
+            ):
                 cost.evolving *= typical.evolving / before
                 cost.scoring *= typical.evolving / before
         for tested, found in self._collect(endings, self._left()):

@@ -1,5 +1,6 @@
 """A run's best network, and its export as files that need no store: see docs/formats.md."""
 
+import io
 import json
 import math
 import os
@@ -53,18 +54,27 @@ class Champion:
         parts = zip(self.blocks.items(), np.split(self.weights, ends[:-1]), strict=True)
         return {name: part.reshape(shape) for (name, shape), part in parts}
 
-    def save(self, folder: Path) -> None:
-        folder.mkdir(exist_ok=True)
+    def files(self) -> dict[str, bytes]:
+        """The export, by file name."""
         record = {k: v for k, v in vars(self).items() if k not in _NOT_IN_RECORD}
-        (folder / _RECORD).write_text(json.dumps({"format": FORMAT, **record}), "utf-8")
-        np.save(folder / _WEIGHTS, self.weights)
+        text = json.dumps({"format": FORMAT, **record}, separators=(",", ":"))
+        np.save(weights := io.BytesIO(), self.weights)
+        files = {_RECORD: text.encode(), _WEIGHTS: weights.getvalue()}
         nodes: dict[str, Any] = {
             f"{block}/{end}": part
             for block, both in self.coordinates.items()
             for end, part in zip(_ENDS, both, strict=True)
         }
         if nodes:
-            np.savez_compressed(folder / _COORDINATES, **nodes)
+            np.savez_compressed(coordinates := io.BytesIO(), **nodes)
+            files[_COORDINATES] = coordinates.getvalue()
+        return files
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        for name, content in self.files().items():
+            (folder / name).unlink(missing_ok=True)  # it may be a link to another run's
+            (folder / name).write_bytes(content)
 
 
 def with_layout(champion: Champion, task: Task) -> Champion:

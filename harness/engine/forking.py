@@ -35,7 +35,7 @@ class Template:
     """It ends once neither this object nor any of its workers is left."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
-        self._surroundings, self._lock = (dict(variables), Path.cwd()), threading.Lock()
+        self._surroundings, self._lock = _surroundings(variables), threading.Lock()
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             process = subprocess.Popen(
@@ -49,8 +49,7 @@ class Template:
         weakref.finalize(self, _end, process, self._socket, os.getpid())
 
     def suits(self, variables: Mapping[str, str]) -> bool:
-        """Libraries read variables, and find the working folder, as they are imported."""
-        return self._surroundings == (variables, Path.cwd())
+        return self._surroundings == _surroundings(variables)
 
     def begin(self, command: str) -> None:
         """Let it get ready for a command meanwhile."""
@@ -82,6 +81,12 @@ class Template:
                 self._socket.close()  # or the next question would get this one's answer
                 raise
         return otherwise
+
+
+def _surroundings(variables: Mapping[str, str]) -> object:
+    """What a process takes from its parent for good. A folder may have passed its name on."""
+    folder = Path().stat()
+    return dict(variables), Path.cwd(), folder.st_dev, folder.st_ino
 
 
 def _end(process: "subprocess.Popen[bytes]", connection: socket.socket, owner: int) -> None:

@@ -4,12 +4,13 @@ import platform
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
 from harness.registry.discovery import DISTRIBUTION
 from harness.registry.inputs import Inputs, digest_bytes, digest_file, digest_input
+from harness.registry.libraries import installations
 
 _ROOT = Path(__file__).parents[1]
 _DECIDES_RESULTS = (
@@ -34,6 +35,11 @@ def processor() -> str:
 
 
 def versions() -> dict[str, str]:
+    return dict(_versions(installations()))
+
+
+@lru_cache(maxsize=1)
+def _versions(installed: object) -> dict[str, str]:
     found = {"python": platform.python_version()}
     for name in _SHOWN:
         with suppress(metadata.PackageNotFoundError):

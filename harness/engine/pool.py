@@ -77,7 +77,7 @@ class Pool(ExitStack):
         """Run one of `worker`'s jobs; `here`, on this machine even if there is a cluster."""
         executor: Any = self._threads if here else self._given or self._threads
         paths = [entry for entry in sys.path if entry and not library_of(f"{entry}/_")]
-        # A kernel that is loaded ahead would keep a value that the job is to replace.
+        # Values from memory are set as their modules are imported.
         built_in = None if job.patches.values else self.built_in
         needs = Needs(f"{self._command}/{self._renewals}", paths, built_in)
         try:

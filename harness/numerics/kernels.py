@@ -20,6 +20,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Of the fast-math flags only fusing is on: the others drop NaN checks or reorder sums.
 _DEFAULTS = {"error_model": "numpy", "fastmath": {"contract"}, "nogil": True}
 _KNOWN_TO_NUMBA = {"numpy", "numba", "llvmlite", "scipy", *sys.stdlib_module_names}
+_PLAIN, _ADDRESS = (type(None), bool, int, float, str), re.compile(r" at 0x\w+.*")
 _caches: list["_Cache"] = []
 
 
@@ -30,9 +31,10 @@ def _with_nested(code: CodeType) -> Iterator[CodeType]:
             yield from _with_nested(constant)
 
 
-def _frozen(value: Any, names: list[str], seen: set[Any]) -> Iterator[Any]:
-    """All that compiled code keeps of a value, of which the code reads the attributes `names`."""
-    yield from _frozen(value.targetoptions, [], seen) if hasattr(value, "py_func") else ()
+def _freeze(value: Any, names: list[str], seen: set[Any], keep: Callable[[Any], None]) -> None:
+    """Keep all that compiled code keeps of a value, of which it reads the attributes `names`."""
+    if hasattr(value, "py_func"):
+        _freeze(value.targetoptions, [], seen, keep)
     value = inspect.unwrap(value) if callable(value) else value
     is_module = isinstance(value, ModuleType)
     module = value.__name__ if is_module else getattr(value, "__module__", None) or "builtins"
@@ -40,10 +42,10 @@ def _frozen(value: Any, names: list[str], seen: set[Any]) -> Iterator[Any]:
     if is_theirs and (file := getattr(sys.modules.get(module), "__file__", None)) not in seen:
         seen.add(file)  # it may give Numba an overload, which no global leads to
         with suppress(OSError):
-            yield Path(file or "").read_bytes()
+            keep(Path(file or "").read_bytes())
     parts: list[Any] = []
     if isinstance(value, np.ndarray):
-        yield value.dtype.descr, value.shape, value.tobytes()
+        keep((value.dtype.descr, value.shape, value.tobytes()))
     elif isinstance(value, tuple | list | dict):
         parts = list(value.items() if isinstance(value, dict) else value)
     elif is_theirs and is_module:
@@ -53,22 +55,26 @@ def _frozen(value: Any, names: list[str], seen: set[Any]) -> Iterator[Any]:
         seen.add(value)
         codes = list(_with_nested(value.__code__))
         names = [name for code in codes for name in code.co_names]
-        yield names, [code.co_code for code in codes]
+        keep((names, [code.co_code for code in codes]))
         parts = [*(code.co_consts for code in codes), value.__defaults__]
         parts += [*map(value.__globals__.get, names)]
         parts += [cell.cell_contents for cell in value.__closure__ or ()]
     elif isinstance(value, set | frozenset):
-        yield sorted(map(repr, value))
+        keep(sorted(map(repr, value)))
     else:
-        yield module if is_module else re.sub(r" at 0x\w+.*", "", repr(value))
+        keep(module if is_module else _ADDRESS.sub("", repr(value)))
     for part in parts:
-        yield from _frozen(part, names, seen)
+        if type(part) in _PLAIN:  # most are, and every worker stamps its kernels
+            keep(repr(part))
+        else:
+            _freeze(part, names, seen, keep)
 
 
 def stamp(compiled: Any) -> str:
     """A digest of a kernel's code, and of the functions and constants that it is compiled with."""
-    digest = hashlib.sha256(np.__version__.encode())
-    for part in _frozen(compiled, [], set()):
+    digest, parts = hashlib.sha256(np.__version__.encode()), list[Any]()
+    _freeze(compiled, [], set(), parts.append)
+    for part in parts:
         digest.update(part if isinstance(part, bytes) else repr(part).encode())
     return digest.hexdigest()[:12]
 
@@ -90,6 +96,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         super().__init__(compiled.py_func)
         self.compiled = compiled
         self._index: Path | None = None
+        self._ahead: dict[tuple[Path, Any], Any] = {}
 
     def index(self) -> Path:
         name = f"{self._impl.filename_base}.{stamp(self.compiled)}"
@@ -101,17 +108,18 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         """For the code as it was last stamped, since a stamp takes milliseconds."""
         return self._index or self.index()
 
-    def signatures(self) -> list[Any]:
-        """Those that the disk has for this processor."""
-        self.last_index()
-        codegen = self.compiled.targetctx.codegen()
-        return [k[0] for k in self._cache_file._load_index() if k == self._index_key(k[0], codegen)]
+    def load_ahead(self) -> None:
+        """All that the disk has for this processor. A kernel uses it only if its stamp holds."""
+        index, context = self.last_index(), self.compiled.targetctx
+        for signature in (key[0] for key in self._cache_file._load_index()):
+            if not self._ahead.get((index, signature)):
+                self._ahead[index, signature] = self._load_overload(signature, context)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         index = self.index()
         start_runtime()
         try:
-            return self._load_overload(signature, context)
+            return self._ahead.get((index, signature)) or self._load_overload(signature, context)
         except Exception:  # a damaged cache only costs a compilation
             with suppress(OSError):
                 index.unlink()
@@ -153,8 +161,7 @@ def load_compiled() -> None:
     """Load all that is on the disk of the kernels that have been imported. It compiles nothing."""
     for each in _caches:
         with suppress(Exception):  # a damaged cache is mended when its kernel is called
-            for signature in each.signatures():
-                each.compiled.compile(signature)
+            each.load_ahead()
 
 
 def needs_compiling(package: str) -> bool:

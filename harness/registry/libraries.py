@@ -40,15 +40,28 @@ def describe(place: Path) -> str:
     root, digests, versions = place.parent, {}, []
     for record in _records(root).get(place.name, []):
         versions.append(record.parent.stem.partition("-")[2])
-        installed = record.stat().st_mtime_ns
+        installed, prefix = record.stat().st_mtime_ns, f"{root}/"
         for name, recorded in _recorded_files(record, installed):
-            with suppress(OSError):
-                is_intact = os.stat(f"{root}/{name}").st_mtime_ns <= installed  # noqa: PTH116
+            try:
+                is_intact = os.stat(prefix + name).st_mtime_ns <= installed  # noqa: PTH116
                 digests[name] = recorded if recorded and is_intact else _as_recorded(root / name)
+            except OSError:
+                pass
     for path in () if digests else [place] if place.is_file() else place.rglob("*.py"):
         digests[path.relative_to(place.parent).as_posix()] = _as_recorded(path)
-    content = hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:8]
+    listing = "\n".join(sorted(map(" ".join, digests.items())))
+    content = hashlib.sha256(listing.encode(errors="surrogateescape")).hexdigest()[:8]
     return " ".join([*sorted(versions), content])
+
+
+def installations() -> tuple[tuple[str, int], ...]:
+    """Something that is quick to find, and changes whenever a package is installed or removed."""
+    found = []
+    for entry in sys.path:
+        with suppress(OSError), os.scandir(entry or ".") as folder:
+            listed = (each for each in folder if each.name.endswith((".dist-info", ".egg-info")))
+            found += [(each.path, each.stat().st_mtime_ns) for each in listed]
+    return tuple(found)
 
 
 def forget() -> None:

@@ -26,9 +26,12 @@ def file_stem(label: str) -> str:
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
-    text_columns = table.select_dtypes(exclude="number")
-    safe = table.assign(**{str(name): table[name].map(_cell) for name in text_columns})
-    text = safe.to_csv(index=False, lineterminator="\r\n")
+    cells = table.to_numpy(object, copy=True)
+    for column in (place for place, kind in enumerate(table.dtypes) if kind.kind not in "iuf"):
+        cells[:, column] = list(map(_cell, cells[:, column]))
+    text = pd.DataFrame(cells, columns=table.columns, dtype=object).to_csv(
+        index=False, lineterminator="\r\n"
+    )
     # A spreadsheet needs the byte-order mark to read accents; the csv module trips over it.
     return text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace")
 

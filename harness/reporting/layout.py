@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
@@ -46,7 +47,7 @@ class Table(NamedTuple):
 
 def records(table: pd.DataFrame, **equal: str) -> list[Row]:
     """The rows whose columns have the given values."""
-    return where(table, **equal).to_dict("records")
+    return where(table, **equal).to_dict("records") if len(table) else []
 
 
 def matrix(
@@ -70,6 +71,5 @@ def matrix(
 
 
 def where(table: pd.DataFrame, **equal: str) -> pd.DataFrame:
-    for column, value in equal.items():
-        table = table[table[column] == value]
-    return table
+    matches = [table[column].to_numpy(object, na_value=None) == equal[column] for column in equal]
+    return table if np.all(matches) else table[np.all(matches, axis=0)]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from urllib.request import url2pathname
 
 from harness.api.errors import BadInput
-from harness.registry.inputs import digest_file
+from harness.registry.inputs import digest_bytes, digest_file
 
 from .layout import Entry
 from .location import Location
@@ -49,7 +49,7 @@ class Artifacts:
     def __init__(self, client: Callable[[], "Client"], location: Location) -> None:
         self._client, self._is_server = client, location.is_server
         self._cache = location.folder / "cache"
-        self._placed: dict[str, Path] = {}
+        self._shared: dict[str, Path] = {}
 
     def can_reach(self, uri: str) -> bool:
         """A server's own artifacts need that server, and a folder may be another machine's."""
@@ -72,23 +72,24 @@ class Artifacts:
             self._client().upload(entry, self.folder(entry) / name, name or None)
 
     def attach(self, entry: Entry, files: Mapping[str, Path]) -> None:
-        """Give a run these files, by their names there, unless it has them already."""
+        """Give a run these files, by their names there."""
         folder = self.stage(entry)
         for name, source in files.items():
-            if not ((path := folder / name).exists() and digest_file(path) == digest_file(source)):
-                if not _as_folder(entry.artifact_uri):
-                    parent = name.rpartition("/")[0] or None
-                    self._client().call("log_artifact", entry.run_id, str(source), parent)
-                self._place(source, path)
+            if not _as_folder(entry.artifact_uri):
+                self._client().upload(entry, source, name.rpartition("/")[0] or None)
+            if digest_file(path := folder / name) != digest_file(source):
+                path.parent.mkdir(exist_ok=True)
+                self.write_shared(path, source.read_bytes())
 
-    def _place(self, source: Path, path: Path) -> None:
-        """Every method has the report, so the copies share one file where the disk allows it."""
-        path.parent.mkdir(exist_ok=True)
+    def write_shared(self, path: Path, content: bytes) -> None:
+        """For what many runs have alike: one file stands for all, where the disk has hard links."""
         path.unlink(missing_ok=True)
+        key = digest_bytes(content)
         try:
-            path.hardlink_to(self._placed[digest_file(source)])
+            path.hardlink_to(self._shared[key])
         except (KeyError, OSError):
-            self._placed[digest_file(source)] = Path(shutil.copyfile(source, path))
+            path.write_bytes(content)
+            self._shared[key] = path
 
     def has(self, entry: Entry, name: str) -> bool:
         """Whether a file or folder exists, without downloading it."""

@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,17 @@ def _as_os_error() -> Iterator[None]:
         yield
     except (MlflowException, SQLAlchemyError) as error:
         raise OSError(str(error)) from error
+
+
+@_as_os_error()
+def _persistently(request: Callable[[], Any]) -> Any:
+    """A server may close an idle connection just as it is used, and MLflow then gives up."""
+    try:
+        return request()
+    except MlflowException as error:
+        if "Connection aborted" not in str(error):
+            raise
+    return request()
 
 
 @contextmanager
@@ -89,24 +101,19 @@ class Client:
         if location.is_server:
             self._client.search_experiments(max_results=1)
 
-    @_as_os_error()
     def call(self, method: str, *arguments: Any, **options: Any) -> Any:
-        try:
-            return getattr(self._client, method)(*arguments, **options)
-        except MlflowException as error:
-            # A server may close an idle connection just as it is used, and MLflow then gives up.
-            if "Connection aborted" not in str(error):
-                raise
-        return getattr(self._client, method)(*arguments, **options)
+        return _persistently(partial(getattr(self._client, method), *arguments, **options))
 
-    @_as_os_error()
-    def upload(self, entry: Entry, folder: Path, name: str | None) -> None:
-        if entry.artifact_uri.startswith(
-            "mlflow-artifacts:"
-        ):  # the client would fetch the run first
-            get_artifact_repository(entry.artifact_uri, self._uri).log_artifacts(str(folder), name)
-        else:
-            self.call("log_artifacts", entry.run_id, str(folder), name)
+    def upload(self, entry: Entry, path: Path, into: str | None) -> None:
+        """A file, or a folder's content."""
+        method = "log_artifacts" if path.is_dir() else "log_artifact"
+        if self._uri.startswith("databricks"):
+            self.call(method, entry.run_id, str(path), into)
+        else:  # the client would first ask for the run, which may not be committed yet
+            repository = _persistently(
+                partial(get_artifact_repository, entry.artifact_uri, self._uri)
+            )
+            _persistently(partial(getattr(repository, method), str(path), into))
 
     def batch(self) -> AbstractContextManager[object]:
         return nullcontext()

@@ -45,10 +45,10 @@ def load_curves(path: Path, population: int = 0, evaluations: int = 0) -> Array:
 
 
 @lru_cache(maxsize=64)
-def logged_generations(
-    generations: int, log_every: int | None, most: int = DEFAULT_POINTS
-) -> tuple[int, ...]:
+def logged_generations(generations: int, log_every: int | None) -> tuple[int, ...]:
     """Counted from 1, and always with the last."""
     if log_every:
         return (*range(log_every, generations, log_every), generations)
-    return tuple(np.unique(np.linspace(1, generations, most).round().astype(int)).tolist())
+    return tuple(
+        np.unique(np.linspace(1, generations, DEFAULT_POINTS).round().astype(int)).tolist()
+    )

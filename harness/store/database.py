@@ -1,15 +1,17 @@
 """An SQLite store's file: making it, recognising its tables, and following it when it moves."""
 
 import os
+import re
 import shutil
 import sqlite3
 import tempfile
 import uuid
 from contextlib import closing, suppress
-from importlib import metadata
 from pathlib import Path
 
 from platformdirs import user_cache_path
+
+from harness.engine import machine
 
 from .layout import Tag, now
 
@@ -26,8 +28,15 @@ KNOWN_COLUMNS = {
     "latest_metrics": _POINT,
 }
 """The tables that `Tables` reads and writes, as MLflow 3.19 has them."""
-_ITS_KEY = 'PRIMARY KEY ("key", timestamp, step, run_uuid, value, is_nan)'
-_KEY_BY_RUN = 'PRIMARY KEY (run_uuid, "key", step, timestamp, value, is_nan)'
+_KEYS_BY_RUN = {
+    "metrics": 'run_uuid, "key", step, timestamp, value, is_nan',
+    "latest_metrics": 'run_uuid, "key"',
+    "params": 'run_uuid, "key"',
+    "tags": 'run_uuid, "key"',
+}
+"""The large tables' primary keys, in the order in which we keep their rows."""
+_PRIMARY_KEY = re.compile(r"(?<=PRIMARY KEY \()[^)]*")
+_versions: dict[str, set[tuple[str]]] = {}
 
 
 def connect(path: Path, patience: float = 60) -> sqlite3.Connection:
@@ -39,12 +48,14 @@ def connect(path: Path, patience: float = 60) -> sqlite3.Connection:
     return connection
 
 
-def is_known(connection: sqlite3.Connection) -> bool:
+def is_known(connection: sqlite3.Connection, folder: Path) -> bool:
     """Whether the schema is the installed MLflow's, and what we use of it has not changed."""
     if os.environ.get("MLFLOW_WORKSPACE") or not _has_known_tables(connection):
         return False
-    with tempfile.TemporaryDirectory() as spare, closing(connect(_blank(Path(spare)))) as blank:
-        return _version(connection) == _version(blank)
+    if (mlflow := _blank_name()) not in _versions:
+        with closing(connect(_blank(folder))) as blank:
+            _versions[mlflow] = _version(blank)
+    return _version(connection) == _versions[mlflow]
 
 
 def _has_known_tables(connection: sqlite3.Connection) -> bool:
@@ -66,8 +77,7 @@ def create(path: Path, artifacts: Path) -> None:
     for leftover in artifacts.parent.glob("building-*"):
         leftover.unlink()
     draft = artifacts.with_name(f"building-{uuid.uuid4().hex}.db")
-    with tempfile.TemporaryDirectory() as spare:
-        shutil.copyfile(_blank(Path(spare)), draft)
+    shutil.copyfile(_blank(artifacts.parent), draft)
     with closing(connect(draft)) as connection:  # its commit puts the whole copy on the disk
         connection.execute(
             "UPDATE experiments SET artifact_location = ? || '/' || experiment_id, "
@@ -77,43 +87,59 @@ def create(path: Path, artifacts: Path) -> None:
     draft.replace(path)
 
 
-def _blank(spare: Path) -> Path:
-    """An empty database of the installed MLflow's, which takes seconds to build and is cached."""
-    cached = user_cache_path("harness") / f"mlflow-{metadata.version('mlflow')}.db"
+def _blank_name() -> str:
+    return f"empty-mlflow-{machine.versions()['mlflow']}.db"
+
+
+def _blank(folder: Path) -> Path:
+    """An empty database of the installed MLflow's, which takes seconds to build.
+
+    It is kept in the user's cache or, if that cannot be written to, in the store's folder.
+    """
+    cached, spare = (each / _blank_name() for each in (user_cache_path("harness"), folder))
+    for path in filter(_is_whole, (cached, spare)):
+        return path
     with suppress(OSError, sqlite3.Error):
-        if cached.is_file():
-            with closing(connect(cached)) as connection:
-                if _version(connection):
-                    return cached
+        return _build(cached)
+    return _build(spare)
+
+
+def _is_whole(path: Path) -> bool:
+    with suppress(OSError, sqlite3.Error):
+        if path.is_file():
+            with closing(connect(path)) as blank:
+                return bool(_version(blank)) and [*blank.execute("PRAGMA quick_check")] == [("ok",)]
+    return False
+
+
+def _build(path: Path) -> Path:
     from .client import create_tables
 
-    create_tables(built := spare / cached.name)
-    with closing(connect(built)) as connection:
-        _cluster_points(connection)
-    with suppress(OSError):
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=cached.parent) as folder:
-            with closing(connect(built)) as source, closing(connect(Path(folder, "db"))) as copy:
-                source.backup(copy)
-            Path(folder, "db").replace(cached)
-    return built
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        create_tables(draft := Path(folder, path.name))
+        with closing(connect(draft)) as connection:
+            for table in _KEYS_BY_RUN if _has_known_tables(connection) else ():
+                _keep_in_order_of_run(connection, table)
+            connection.execute("VACUUM")
+        return draft.replace(path)
 
 
-def _cluster_points(connection: sqlite3.Connection) -> None:
-    """Keep each point once and in order of run, where MLflow has a table and three indexes.
+def _keep_in_order_of_run(connection: sqlite3.Connection, table: str) -> None:
+    """Keep each row of an empty table once, where MLflow has it in two or three indexes too.
 
     The columns and what is unique stay as they are, so every query of MLflow's gives the same
     answer. Its indexes stay too, but empty, since a later migration may name them.
     """
-    query = "SELECT sql FROM sqlite_master WHERE tbl_name = 'metrics' AND sql NOT NULL ORDER BY type DESC"  # noqa: E501
-    table, *indexes = (sql for [sql] in connection.execute(query).fetchall())
-    are_by_run = all("ON metrics (run_uuid" in sql and "WHERE" not in sql for sql in indexes)
-    if _has_known_tables(connection) and _ITS_KEY in table and are_by_run:
-        connection.execute("DROP TABLE metrics")
-        connection.execute(f"{table.replace(_ITS_KEY, _KEY_BY_RUN)} WITHOUT ROWID")
+    query = "SELECT sql FROM sqlite_master WHERE tbl_name = ? AND sql NOT NULL ORDER BY type DESC"
+    definition, *indexes = (sql for [sql] in connection.execute(query, [table]).fetchall())
+    keys = [set(key.split(", ")) for key in _PRIMARY_KEY.findall(definition)]
+    are_by_run = all(f"ON {table} (run_uuid" in sql and "WHERE" not in sql for sql in indexes)
+    if are_by_run and keys == [set(_KEYS_BY_RUN[table].split(", "))]:
+        connection.execute(f"DROP TABLE {table}")
+        connection.execute(f"{_PRIMARY_KEY.sub(_KEYS_BY_RUN[table], definition)} WITHOUT ROWID")
         for index in indexes:
             connection.execute(f"{index} WHERE 0")
-    connection.execute("VACUUM")
 
 
 def relocate(connection: sqlite3.Connection, artifacts: Path) -> None:

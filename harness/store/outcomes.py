@@ -19,6 +19,7 @@ from .layout import COMMANDS, FORMAT, Artifact, Entry, Kind, Tag
 TOTALS = ("score", "evaluations", "cpu_seconds", "invalid", "memory_mb")
 _LARGEST_COPIED = 16_000
 """A larger input file is stored once, and not with each champion."""
+_ALIKE_IN_ALL_SEEDS = (f"{Artifact.CHAMPION}/coordinates", f"{Artifact.CHAMPION}/inputs/")
 
 
 def store_inputs(index: Index, run: Run) -> dict[str, str]:
@@ -32,14 +33,19 @@ def save_outcome(
     index: Index, entry: Entry, run: Run, progress: Progress, champion: Champion
 ) -> dict[str, Any]:
     folder = index.store.artifacts.stage(entry)
-    export = folder / Artifact.CHAMPION
-    for file in (file for choice in run.recipe.plugins for file in choice.files):
-        if file.name.as_posix() not in champion.stored_inputs:
-            (export / file.name).parent.mkdir(parents=True, exist_ok=True)
-            (export / file.name).write_bytes(file.content)
-    champion.save(export)
-    (folder / Artifact.CURVES).write_bytes(pack_curves(progress.curves))
-    files = [folder / Artifact.CURVES, *filter(Path.is_file, export.rglob("*"))]
+    inputs = (file for choice in run.recipe.plugins for file in choice.files)
+    export = {file.name.as_posix(): file.content for file in inputs} | champion.files()
+    files = {Artifact.CURVES: pack_curves(progress.curves)} | {
+        f"{Artifact.CHAMPION}/{name}": content
+        for name, content in export.items()
+        if name not in champion.stored_inputs
+    }
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        if name.startswith(_ALIKE_IN_ALL_SEEDS):
+            index.store.artifacts.write_shared(folder / name, content)
+        else:
+            (folder / name).write_bytes(content)
     result = {
         "format": FORMAT,
         "score": champion.score,
@@ -49,7 +55,7 @@ def save_outcome(
         "memory_mb": round(progress.memory / 1e6),
         "seconds": progress.seconds,
         "metrics": champion.metrics,
-        "files": {path.relative_to(folder).as_posix(): _digest(path) for path in files},
+        "files": {name: digest_bytes(content) for name, content in files.items()},
         "dependencies": progress.dependencies,
     }
     write_whole(folder / Artifact.RESULT, json.dumps(result).encode(), is_precious=False)

@@ -57,7 +57,9 @@ class Reuse:
         try:
             outcome = read_outcome(self.index, entry)
         except Damaged as error:
-            return "their " + str(error).rpartition("/artifacts/")[2]
+            return "their " + str(error).rpartition(f"{entry.run_id}/")[2].removeprefix(
+                "artifacts/"
+            )
         if "dependencies" not in outcome:
             return "an earlier version stored them, without what they depend on"
         if run.time_limit is not None and outcome["seconds"] > run.time_limit:

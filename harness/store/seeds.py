@@ -1,5 +1,6 @@
 """What MLflow shows of a seed's run, whether it was made here or imported."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,7 +10,7 @@ from harness.suite.plan import Experiment
 from .curves import logged_generations, metric_names
 from .outcomes import TOTALS
 
-_POINTS_OF_OTHER_METRICS = 13
+_STEPS_OF_OTHER_METRICS = 10
 """Points are most of a store's size, and of a server's work. `curves.npz` has all of them."""
 Named = tuple[str, Mapping[str, Any]]
 """A plugin's name and parameters."""
@@ -40,12 +41,10 @@ def metric_points(
     experiment: Experiment, curves: Array, logged: int, result: Mapping[str, Any] | None
 ) -> list[tuple[str, int, float]]:
     """Those after the `logged` generations and, given a finished run's result, its totals."""
-    budget, last, points = (experiment.generations, experiment.log_every), len(curves), []
+    fine, last = logged_generations(experiment.generations, experiment.log_every), len(curves)
+    stride = 1 if experiment.log_every else math.ceil(len(fine) / _STEPS_OF_OTHER_METRICS)
+    coarse, points = (*fine[:-1:stride], fine[-1]), []
     of_score = {f"{kind}/{experiment.score.name}" for kind in ("train", "test")}
-    fine, coarse = (
-        logged_generations(*budget),
-        logged_generations(*budget, _POINTS_OF_OTHER_METRICS),
-    )
     for name in metric_names(curves):
         steps = [step for step in (fine if name in of_score else coarse) if logged < step <= last]
         steps += [last] if result and last not in steps else []

@@ -10,13 +10,15 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import Any
 
 from .backend import Details, Item, Listing, Point
 from .layout import INDEXED_TAGS, Entry, Tag, now
 
-_MOST_SECONDS_UNCOMMITTED = 1.0
-"""Other commands cannot write meanwhile."""
+_MOST_SECONDS_UNCOMMITTED = 2.0
+_SECONDS_FOR_OTHERS = 0.12
+"""Others cannot write during a transaction, and SQLite has them try again every 0.1 s."""
 _OURS = "workspace = 'default'"
 
 
@@ -46,8 +48,10 @@ class Tables:
     def _whole(self) -> Iterator[None]:
         """One change, of which all is kept or nothing. These do not nest."""
         with self.batch():
-            if time.monotonic() > self._began + _MOST_SECONDS_UNCOMMITTED:
+            is_due = time.monotonic() > self._began + _MOST_SECONDS_UNCOMMITTED
+            if is_due and self._connection.in_transaction:
                 self._connection.commit()
+                time.sleep(_SECONDS_FOR_OTHERS)
             if not self._connection.in_transaction:
                 self._execute("BEGIN IMMEDIATE")
                 self._began = time.monotonic()
@@ -66,7 +70,7 @@ class Tables:
             "SELECT run_uuid, CAST(experiment_id AS TEXT), status, start_time, artifact_uri, "
             "(SELECT json_group_object(key, value) FROM tags AS own "
             f" WHERE own.run_uuid = runs.run_uuid AND +own.key IN ({wanted})) "
-            "FROM tags JOIN runs USING (run_uuid) "
+            "FROM runs CROSS JOIN tags USING (run_uuid) "
             "WHERE lifecycle_stage = 'active' AND key = ? AND value = coalesce(?, value)",
             (*INDEXED_TAGS, Tag.KEY if key else Tag.FORMAT, key),
         )
@@ -93,7 +97,7 @@ class Tables:
             )
             if stage != "active":
                 raise sqlite3.IntegrityError(f"the experiment {name!r} has been deleted")
-            uri = f"{home.rstrip('/')}/{run_id}/artifacts"
+            uri = f"{home.rstrip('/')}/{run_id}"  # MLflow would add a folder, of 4 kB
             self._execute(
                 "INSERT INTO runs (run_uuid, name, start_time, artifact_uri, experiment_id, "
                 "source_type, source_name, entry_point_name, user_id, status, source_version, "
@@ -107,7 +111,7 @@ class Tables:
 
     def log(self, run_id: str, points: Sequence[Point], params: Mapping[str, str]) -> None:
         values = "(key, value, timestamp, step, run_uuid, is_nan) VALUES (?, ?, ?, ?, ?, 0)"
-        rows = [(*point, run_id) for point in points]
+        rows = sorted(((*point, run_id) for point in points), key=itemgetter(0))  # as they are kept
         with self._whole():
             self._connection.executemany(f"INSERT OR IGNORE INTO metrics {values}", rows)
             self._connection.executemany(

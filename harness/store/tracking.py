@@ -106,7 +106,8 @@ class Store:
 
     @cached_property
     def _tables(self) -> Tables | None:
-        is_known = self.location.database and database.is_known(self._connection)
+        location = self.location
+        is_known = location.database and database.is_known(self._connection, location.folder)
         return Tables(self._connection) if is_known else None
 
     @cached_property

@@ -18,7 +18,7 @@ from harness.store.location import Location
 
 
 def artifacts(lab, run_id):
-    return lab.folder / "mlflow-harness" / "artifacts" / run_id / "artifacts"
+    return lab.folder / "mlflow-harness" / "artifacts" / run_id
 
 
 @pytest.mark.parametrize("dry_run", [True, False])
@@ -53,7 +53,7 @@ def test_a_damaged_file_is_named_and_its_run_redone(lab, capsys):
     assert after["reused"].sum() == 1 and after["score"].equals(before["score"])
     assert "their champion/weights.npy is damaged" in capsys.readouterr().out
 
-    for path in lab.folder.glob("mlflow-harness/artifacts/*/artifacts/manifest.json"):
+    for path in lab.folder.glob("mlflow-harness/artifacts/*/manifest.json"):
         path.write_text("{")
     with pytest.raises(harness.BadInput, match=r"manifest\.json is damaged; run the suite again"):
         harness.report("toy", figures=False)

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -12,7 +13,9 @@ import sqlalchemy
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
 from lab import Lab
+from platformdirs import user_cache_path
 
+from harness.store import database
 from harness.store.client import Client
 from harness.store.layout import Kind, Tag
 from harness.store.tables import Tables
@@ -40,7 +43,7 @@ def as_mlflow_reads_it(store):
                 if key not in ("cpu_seconds", "memory_mb")
             }
             assert all(data.metrics[key] == max(curve)[2] for key, curve in curves.items())
-            assert info.artifact_uri == f"{experiment.artifact_location}/{info.run_id}/artifacts"
+            assert info.artifact_uri.startswith(f"{experiment.artifact_location}/{info.run_id}")
             tags = {k: k in OF_THE_MOMENT or v for k, v in data.tags.items()}
             state = info.run_name, info.status, info.lifecycle_stage, info.user_id
             parts = (sorted(each.items()) for each in (tags, data.params, curves))
@@ -75,6 +78,30 @@ def test_a_trigger_or_another_revision_is_not_written_around(lab):
         pass
 
 
+def test_a_damaged_empty_database_is_passed_over(tmp_path, empty_database, monkeypatch):
+    [whole] = user_cache_path("harness").glob(database._blank_name())
+    (cache := tmp_path / "cache").mkdir()
+    (cache / whole.name).write_bytes(whole.read_bytes()[:-8192] + bytes(8192))
+    monkeypatch.setattr(database, "user_cache_path", lambda name: cache)
+    (tmp_path / "mlflow-harness").mkdir()
+    shutil.copy(whole, tmp_path / "mlflow-harness")  # as where the cache cannot be written to
+    with Lab(tmp_path).store() as store:
+        assert store._connection.execute("PRAGMA quick_check").fetchall() == [("ok",)]
+
+
+def test_a_long_batch_lets_others_write(lab, monkeypatch):
+    monkeypatch.setattr("harness.store.tables._MOST_SECONDS_UNCOMMITTED", 0.1)
+    with lab.store() as store, ThreadPoolExecutor(1) as other:
+        entry = store.create_run("e", "busy", Kind.TRIAL, {Tag.KEY: "k"})
+        with store.backend.batch():
+            store.set_tag(entry, "ours", "")
+            theirs = other.submit(change, lab, "UPDATE runs SET name = 'theirs'")
+            while not theirs.done():
+                store.set_tag(entry, "ours", "")
+        theirs.result()
+        assert store.client.get_run(entry.run_id).info.run_name == "theirs"
+
+
 def test_a_batch_keeps_whole_changes_and_no_part_of_one(lab):
     with lab.store() as store:
         store.experiment_id("e")
@@ -86,7 +113,7 @@ def test_a_batch_keeps_whole_changes_and_no_part_of_one(lab):
 
 
 def test_the_score_has_more_points_than_other_metrics_unless_they_are_asked_for(lab):
-    for extra, counts in (("", [50, 50, 13]), ("log_every = 4", [30, 30, 30])):
+    for extra, counts in (("", [50, 50, 11]), ("log_every = 4", [30, 30, 30])):
         lab.write(extra=extra, seeds=1, generations=120)
         [run_id] = lab.run(fresh=True).runs["run_id"]
         with lab.store() as store:
@@ -134,6 +161,6 @@ def test_every_method_has_the_latest_report_in_one_shared_file(lab):
     lab.write(TWO, seeds=1)
     for _ in range(2):
         table = lab.run().folder / "runs.csv"
-        copies = list(lab.folder.glob("mlflow-harness/artifacts/*/artifacts/runs.csv"))
+        copies = list(lab.folder.glob("mlflow-harness/artifacts/*/runs.csv"))
         assert [path.read_bytes() for path in copies] == [table.read_bytes()] * 2
         assert copies[0].samefile(copies[1]) and not copies[0].samefile(table)

@@ -52,6 +52,29 @@ def test_it_serves_later_commands_until_what_it_has_loaded_changes(template, mon
     assert template() != third
 
 
+def test_a_folder_that_takes_anothers_name_gets_another_template(lab, monkeypatch):
+    toys = lab.folder / "toys.py"
+    toys.write_text(toys.read_text().replace("self.params.sigma,", "float(open('sigma').read()),"))
+    lab.write(seeds=1)
+    scores = []
+    for sigma in ("0.1", "0"):
+        (folder := lab.folder / "work").mkdir()
+        (folder / "sigma").write_text(sigma)
+        monkeypatch.chdir(folder)
+        scores.append(lab.run().runs["score"][0])
+        folder.rename(lab.folder / f"work {sigma}")
+    assert scores[0] < scores[1] == 4
+
+
+def test_a_kernel_that_was_loaded_ahead_is_not_used_once_a_constant_has_changed(tmp_path):
+    (tmp_path / "mine.py").write_text("import harness\nK = 1\n@harness.kernel\ndef k(): return K")
+    ahead = "import mine, harness.numerics.kernels as k; k.start_runtime(); k.load_compiled()"
+    script = f"{ahead}; mine.K = int(input()); print(mine.k())"
+    for value in (b"1", b"2"):
+        command = [sys.executable, "-c", script]
+        assert subprocess.check_output(command, cwd=tmp_path, input=value).strip() == value
+
+
 def test_new_processes_read_the_same_and_score_the_same(lab, monkeypatch):
     lab.write(METHODS, seeds=1)
     forked = lab.run().runs
