@@ -1,5 +1,6 @@
 """A scratch folder in which suites are run, with a real store."""
 
+import os
 import shutil
 import socket
 import subprocess
@@ -128,6 +129,7 @@ class Lab:
 
     def run(self, **options):
         """From this process, on one worker, and by default with no figures, which are slow."""
+        os.environ.pop("PYTEST_CURRENT_TEST", None)  # or each test would start a template anew
         defaults = {
             "workers": 1,
             "tracking_uri": self.uri,

@@ -134,7 +134,7 @@ class VectorEncoding(Encoding):
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(7, 3))
-        figure.subplots_adjust(0.12, 0.16, 0.98, 0.92)  # twice as fast as a layout engine
+        figure.subplots_adjust(0.12, 0.16, 0.98, 0.92)  # quicker than a layout engine
         axes = figure.subplots()
         # A bar spans a run of genes, since a million bars would take minutes and show no more.
         genes = np.asarray(genome["vector"])

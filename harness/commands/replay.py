@@ -78,10 +78,7 @@ class Replay:
         folder, held = self.champion.folder, self.champion.stored_inputs
         if not isinstance(value, str) or value not in held or (folder / value).exists():
             return value
-        for path in (
-            folder.joinpath("../../..")
-            .resolve()
-            .glob(f"{Path(held[value]).name}/artifacts/input/*")
-        ):
-            return str(path)
+        for runs in folder.resolve().parents[1:3]:  # MLflow's client adds a level, `artifacts`
+            for path in (runs / Path(held[value]).name).glob("**/input/*"):
+                return str(path)
         raise BadInput(f"{folder} lacks the large file {value}; export the run with `harness show`")

@@ -35,7 +35,7 @@ class Template:
     """It ends once neither this object nor any of its workers is left."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
-        self._surroundings, self._lock = _surroundings(variables), threading.Lock()
+        self._variables, self._lock = dict(variables), threading.Lock()
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
             process = subprocess.Popen(
@@ -49,19 +49,20 @@ class Template:
         weakref.finalize(self, _end, process, self._socket, os.getpid())
 
     def suits(self, variables: Mapping[str, str]) -> bool:
-        return self._surroundings == _surroundings(variables)
+        """Libraries read variables as they are imported."""
+        return self._variables == variables
 
     def begin(self, command: str) -> None:
         """Let it get ready for a command meanwhile."""
         with self._lock, suppress(OSError):
-            self._socket.send(json.dumps({"verb": "begin", "command": command}).encode())
+            self._socket.send(_message("begin", command=command))
 
     def fork(self, **request: Any) -> "Forked | None":
         """A worker, or None if the template has gone or is out of date."""
         (their_input, ours_out), (ours_in, their_output) = os.pipe(), os.pipe()
         pipes = os.fdopen(ours_out, "wb", 0), os.fdopen(ours_in, "rb", 0)
         try:
-            pid = self.ask({"verb": "fork", **request}, [their_input, their_output, 2])
+            pid = self.ask(_message("fork", **request), [their_input, their_output, 2])
         finally:
             os.close(their_input)
             os.close(their_output)
@@ -71,11 +72,11 @@ class Template:
             pipe.close()
         return None
 
-    def ask(self, request: object, descriptors: Sequence[int] = (), otherwise: Any = None) -> Any:
+    def ask(self, request: bytes, descriptors: Sequence[int] = (), otherwise: Any = None) -> Any:
         with self._lock, suppress(OSError, ValueError):
             try:
                 if sys.platform == "linux":
-                    socket.send_fds(self._socket, [json.dumps(request).encode()], descriptors)
+                    socket.send_fds(self._socket, [request], descriptors)
                 return json.loads(self._socket.recv(LONGEST_MESSAGE))
             except BaseException:
                 self._socket.close()  # or the next question would get this one's answer
@@ -83,10 +84,8 @@ class Template:
         return otherwise
 
 
-def _surroundings(variables: Mapping[str, str]) -> object:
-    """What a process takes from its parent for good. A folder may have passed its name on."""
-    folder = Path().stat()
-    return dict(variables), Path.cwd(), folder.st_dev, folder.st_ino
+def _message(verb: str, **request: Any) -> bytes:
+    return json.dumps({"verb": verb, "cwd": str(Path.cwd()), **request}).encode()
 
 
 def _end(process: "subprocess.Popen[bytes]", connection: socket.socket, owner: int) -> None:
@@ -105,7 +104,7 @@ class Forked:
 
     def poll(self) -> int | None:
         if self._status is None:
-            request = {"verb": "poll", "pid": self.pid}
+            request = json.dumps({"verb": "poll", "pid": self.pid}).encode()
             self._status = self._template.ask(request, otherwise=-_SIGKILL)
         return self._status
 

@@ -44,6 +44,7 @@ def serve() -> None:
             if not message:  # the command has ended, even if by `kill -9`
                 break
             request = json.loads(message)
+            os.chdir(request.pop("cwd", "."))
             match request.pop("verb"):
                 case "begin":
                     template.begin(**request)
@@ -77,7 +78,7 @@ class _Template:
         folder: str,
     ) -> int | None:
         sys.path[:] = path
-        TRACE.note_import_path()
+        TRACE.note_surroundings()
         pid = None
         if self.begin(command):
             self._load(modules)

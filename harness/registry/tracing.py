@@ -51,12 +51,12 @@ class Trace:
         self._packages: dict[str, str] = {}
         self._names: dict[tuple[object, ...], str] = {}
         self._loading: str | None = None
-        self._folder = Path.cwd()
         self._read_on_loading: set[str] = set()
-        self.note_import_path()
+        self.note_surroundings()
 
-    def note_import_path(self) -> None:
-        """The folders that are on it now are those that the coordinator imports from too."""
+    def note_surroundings(self) -> None:
+        """The working folder and the import path, as they are now, are the coordinator's too."""
+        self._folder = Path.cwd()
         self._roots = {Path(entry).resolve() for entry in sys.path}
 
     def install(self, importing: Callable[[], AbstractContextManager[Any]]) -> None:

@@ -71,5 +71,5 @@ def matrix(
 
 
 def where(table: pd.DataFrame, **equal: str) -> pd.DataFrame:
-    matches = [table[column].to_numpy(object, na_value=None) == equal[column] for column in equal]
+    matches = [table[column].to_numpy(object, na_value=np.nan) == equal[column] for column in equal]
     return table if np.all(matches) else table[np.all(matches, axis=0)]

@@ -38,7 +38,7 @@ def read_members(index: Index, summary: Entry) -> list[Member]:
     """Less those that have been deleted since."""
 
     def parse(path: Path) -> list[Member]:
-        _, *rows = csv.reader(path.read_text().splitlines())
+        _, *rows = csv.reader(path.read_text("utf-8").splitlines())
         return [Member(int(seed), run_id, float(score)) for seed, run_id, score in rows]
 
     with suppress(Damaged):

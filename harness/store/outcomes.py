@@ -41,7 +41,7 @@ def save_outcome(
         if name not in champion.stored_inputs
     }
     for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         if name.startswith(_ALIKE_IN_ALL_SEEDS):
             index.store.artifacts.write_shared(folder / name, content)
         else:

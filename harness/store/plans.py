@@ -1,14 +1,13 @@
 """Stores each command's plan, with the runs that stand for it, and finds a suite's latest."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 
 from harness.api.errors import BadInput, suggest
-from harness.suite.documents import find_suite, read, shipped_suites
+from harness.suite.documents import find_suite, path_from, read, shipped_suites
 from harness.suite.loading import SuiteSource, name_of_dict
 from harness.suite.plan import Plan, title_of
 
@@ -91,7 +90,7 @@ def source_of(path: Path, location: Location) -> str:
     path = path.resolve()
     if path in map(Path.resolve, shipped_suites().values()):
         return path.stem
-    return os.path.relpath(path, _base(location))
+    return path_from(_base(location), path)
 
 
 def name_for(index: Index, path: Path, stem: str) -> str:

@@ -52,7 +52,7 @@ def test_it_serves_later_commands_until_what_it_has_loaded_changes(template, mon
     assert template() != third
 
 
-def test_a_folder_that_takes_anothers_name_gets_another_template(lab, monkeypatch):
+def test_workers_follow_the_working_folder_when_it_takes_anothers_name(lab, monkeypatch):
     toys = lab.folder / "toys.py"
     toys.write_text(toys.read_text().replace("self.params.sigma,", "float(open('sigma').read()),"))
     lab.write(seeds=1)

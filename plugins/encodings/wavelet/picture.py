@@ -18,7 +18,7 @@ def draw_genome(genome: Genome, path: Path) -> None:
     terms = [*genome.get("feature_names", range(1, n_features + 1)), "offset"]
     names = [f"{vector}: {term}" for vector in "ab" for term in terms] + ["alpha", "sigma"]
     limit = np.abs(pool.wavelets).max(initial=1e-6)
-    # Fixed margins take half the time of a layout engine.
+    # Fixed margins are quicker than a layout engine.
     labels, height = 0.3 + 0.085 * max(map(len, names)), 1.2 + 0.22 * len(names)
     figure = Figure(figsize=(width := labels + 7.8, height))
     bottom, top, right = 0.55 / height, 1 - 0.35 / height, 1 - 1.2 / width

@@ -19,7 +19,7 @@ def draw_mirroring(
     wanted = images[:, partners]
     wrong = answers != wanted
     figure = Figure(figsize=(10.5, 5.8))
-    # Fixed margins take a third of the time of a layout engine.
+    # Fixed margins are quicker than a layout engine.
     figure.subplots_adjust(0.02, 0.08, 0.9, 0.87, wspace=0.1, hspace=0.2)
     figure.suptitle(f"{wrong.mean():.1%} of the bits are wrong, in {len(images):,} images")
     top, bottom = figure.subplots(2, 4, subplot_kw={"xticks": [], "yticks": []})

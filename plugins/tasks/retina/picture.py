@@ -82,7 +82,9 @@ def _draw_answers(axes: Axes, task: "Retina", weights: Array) -> None:
 
 def draw_retina(task: "Retina", weights: Array, path: Path) -> None:
     metrics = task.test(weights[None], np.random.default_rng(0))
-    figure = Figure(figsize=(11.5, 4.8), layout="constrained")
+    figure = Figure(figsize=(11.5, 4.8))
+    # Fixed margins are quicker than a layout engine.
+    figure.subplots_adjust(0.08, 0.13, 0.98, 0.86, wspace=0.12)
     figure.suptitle(
         f"Accuracy {metrics['accuracy'][0]:.1%}; "
         f"{metrics['within_module'][0]:.0%} of the weight stays within a module"

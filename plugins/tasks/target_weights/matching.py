@@ -74,7 +74,7 @@ class Matching(harness.Task):
             f"Difference (error {np.square(difference).sum():.4g})": difference,
         }
         limit = self.substrate.max_weight
-        # Fixed margins take a third of the time of a layout engine.
+        # Fixed margins are quicker than a layout engine.
         figure = Figure(figsize=(10, 3.3))
         margins = {"left": 0.07, "right": 0.88, "bottom": 0.15, "top": 0.9, "wspace": 0.06}
         row = figure.subplots(1, len(panels), sharey=True, gridspec_kw=margins)
