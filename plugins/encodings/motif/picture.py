@@ -42,13 +42,12 @@ def _label(side: Any, records: list[dict[str, Any]], shape: tuple[int, ...]) -> 
         side.set_ticks(places, [f"{round(values[tile], 2) + 0:g}" for tile in shown], fontsize=7)
 
 
-def _draw_table(panel: Panel, table: dict[str, Any], entries: Array, title: str) -> None:
+def _draw_table(panel: Panel, table: dict[str, Any], entries: Array, limit: float) -> None:
     records = table["axes"]
     # Axes of the target alone run down, since they number the kernels; the others run across.
     order = sorted(range(len(records)), key=lambda i: records[i]["source"] != NONE)
     down, across = order[: len(order) // 2], order[len(order) // 2 :]
     rows, columns = (tuple(entries.shape[i] for i in side) for side in (down, across))
-    limit = np.abs(entries).max() or 1
     matrix = entries.transpose(order).reshape(math.prod(rows), -1)
     image = panel.imshow(matrix, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
     for draw_line, shape in ((panel.axhline, rows), (panel.axvline, columns)):
@@ -56,20 +55,24 @@ def _draw_table(panel: Panel, table: dict[str, Any], entries: Array, title: str)
             draw_line(tile * math.prod(shape[1:]) - 0.5, color="black", linewidth=0.6)
     _label(panel.yaxis, [records[i] for i in down], rows)
     _label(panel.xaxis, [records[i] for i in across], columns)
-    panel.set_title(title, fontsize=9, parse_math=False)
     panel.figure.colorbar(image, ax=panel).ax.tick_params(labelsize=7)
 
 
 def draw_tables(genome: harness.Genome, path: Path) -> None:
     tables = genome["tables"]
     entries = [np.array(table["entries"]) for table in tables]
-    strongest = sorted(range(len(tables)), key=lambda i: -np.abs(entries[i]).max())[:_MOST_PANELS]
-    shown = sorted(strongest, key=lambda i: (tables[i]["block"], i))
+    peaks = np.array([np.abs(each).max() for each in entries])
+    blocks = np.array([table["block"] for table in tables])
+    strongest = np.argsort(-peaks, kind="stable")[:_MOST_PANELS]
+    shown = sorted(strongest, key=lambda i: (blocks[i], i))
     columns, rows = min(len(shown), _COLUMNS), math.ceil(len(shown) / _COLUMNS)
     figure = Figure(figsize=(max(5, 3.4 * columns), 0.9 + 2.6 * rows), layout="constrained")
     for place, i in enumerate(shown, 1):
-        title = f"block {genome['blocks'][tables[i]['block']]['name']}"
-        _draw_table(figure.add_subplot(rows, columns, place), tables[i], entries[i], title)
+        panel = figure.add_subplot(rows, columns, place)
+        name = genome["blocks"][blocks[i]]["name"]
+        panel.set_title(f"block {name}", fontsize=9, parse_math=False)
+        # A block's tables share one scale, so that those which add little look pale.
+        _draw_table(panel, tables[i], entries[i], peaks[blocks == blocks[i]].max() or 1)
     left_out = f"; the strongest {len(shown)} are shown" if len(shown) < len(tables) else ""
     figure.suptitle(
         "A block's weights are the sum of its tables\n"
