@@ -52,7 +52,7 @@ def _visual(task: VisualDiscrimination) -> Scorer:
 class NumpyLineFollowing(LineFollowing):
     """Every robot takes each step at once, with positions as complex numbers. Body steering."""
 
-    def drive(self, weights: Array, every: int = 1) -> robots.Journeys:
+    def drive(self, weights: Array, every: int = 1, starts: Array | None = None) -> robots.Journeys:
         count, sensors = len(weights), robots.SENSORS
         matrices = np.asarray(weights, np.float32).reshape(count, -1, robots.TOP)
         is_recurrent = matrices.shape[1] > 1 + sensors
@@ -64,9 +64,8 @@ class NumpyLineFollowing(LineFollowing):
         rays = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, robots.RAYS))
         reach = np.append(np.outer([6, 15, 24], rays), 0).astype(np.complex64)
 
-        x, y, angle = self.params.start
-        position = np.full(count, complex(x, y), np.complex64)
-        heading = np.full(count, angle, np.float32)
+        x, y, angle = (self._exact_start.repeat(count, 0) if starts is None else starts).T
+        position, heading = (x + 1j * y).astype(np.complex64), angle.astype(np.float32)
         ahead, velocity = np.zeros((2, count), np.complex64)
         spin, on_road = np.zeros((2, count), np.float32)
         inputs = np.zeros((count, 1, matrices.shape[1]), np.float32)

@@ -119,6 +119,7 @@ def print_line() -> None:
             for kind in ("line-following", NumpyLineFollowing)
         ]
         check_robots(*tasks)
+        tasks[1].preview = tasks[0].preview  # or the peer would pay a whole drive for the champion
         runs = [start("wavelet", task, LINE_POPULATION, 0) for task in tasks]
         for task, run in zip(tasks, runs, strict=True):
             task.memoize = False

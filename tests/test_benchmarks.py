@@ -42,5 +42,7 @@ def test_a_peer_agrees_on_the_genomes_that_it_takes_over(load, name, encoding, s
 def test_numpy_robots_drive_as_ours_do(load):
     peer, check_robots = load("peer_tasks").NumpyLineFollowing, load("agreement").check_robots
     check_robots(harness.make_task("line-following"), harness.make_task(peer))
+    task = harness.make_task(peer)
+    assert load("peers").start("wavelet", task, 4, 0).step(task)
     with pytest.raises(AssertionError, match="poses"):
         check_robots(harness.make_task("line-following", steering="world"), harness.make_task(peer))
