@@ -59,7 +59,7 @@ def test_bad_input_is_refused_before_any_trial(lab, space, out, words):
 def test_built_in_spaces_hold_only_valid_values():
     plugins = Registry().plugins["encoding"]
     bare = {name for name, plugin in plugins.items() if not plugin.cls.search_space}
-    assert bare == {"least-squares", "random-search"}
+    assert bare == {"least-squares", "motif", "random-search"}
     methods = {
         f"{name} {key}": {
             "plugin": name,
