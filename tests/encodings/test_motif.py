@@ -1,5 +1,6 @@
 import json
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -155,6 +156,33 @@ def test_it_finds_a_convolution_which_its_search_alone_does_not():
     assert error < 1e-4 * target.var()
     assert all(Axis(*list(axis.values())[:5]).is_relative for axis in genome["tables"][0]["axes"])
     assert fit(substrate, target, 100, families=["direct"])[0] > 0.1 * target.var()
+
+
+@pytest.mark.parametrize("deterministic", [True, False])
+def test_it_leaves_zero_where_a_network_and_its_negative_are_equally_fit(deterministic):
+    target = np.random.default_rng(SEED).normal(size=9)
+    encoding = start(one_block(grid(3), grid(3)), 50, deterministic)
+
+    def fitness_of(weights):
+        return np.maximum(nearness(target)(weights), nearness(target)(-weights))
+
+    for _ in batches(encoding, fitness_of):
+        pass
+    answer = Motif.develop(Motif.Params(), encoding.export_recommended(), encoding.substrate)
+    assert -fitness_of(answer[None]) < 0.01 * np.square(target).mean()
+
+
+def test_scattered_nodes_on_two_sides_take_little_memory():
+    ends = np.random.default_rng(SEED).uniform(-1, 1, (2, 30, 3))
+    ends[..., 1] = np.sign(ends[..., 1])
+    encoding = start(one_block(*ends), 50)
+    encoding.ask()
+    tracemalloc.start()
+    for _ in batches(encoding, lambda weights: weights[:, 0]):
+        pass
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 50e6
 
 
 def test_refinement_adds_what_the_first_layout_lacks():

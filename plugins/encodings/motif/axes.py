@@ -78,7 +78,10 @@ def fitted(axes: Iterable[Axis], block: harness.Block) -> Axes:
             if axis.kind == "period" and not axis.n:
                 axis = axis._replace(n=max(sources, targets))
             entries = 2 * axis.n + 1 if axis.kind == "window" else axis.n
-            if entries >= sources + targets - 1 or (axis.kind == "window" and not axis.is_relative):
+            # On scattered nodes, smooth axes are read together, and `cells` would come between.
+            is_merged = axis.kind == "smooth" and is_scattered(_end(axis, block))
+            is_finest = entries >= sources + targets - 1 and not is_merged
+            if is_finest or (axis.kind == "window" and not axis.is_relative):
                 axis = axis._replace(kind="cells", n=0)
         if axis.source != NONE or axis.target != NONE:
             kept[axis.target, axis.source, axis.sign] = axis

@@ -95,6 +95,8 @@ class Learner:
         count, limit = len(fitness), self.substrate.max_weight
         shares = np.log((_PARENTS * count + 0.5) / np.arange(1, count + 1)).clip(0)
         shares /= shares.sum()
+        if not self.age and _is_saddle(fitness):
+            fitness = np.where(np.arange(count) < len(noise), fitness, -np.inf)
         plus, minus = by_rank(fitness, shares).astype(np.float32).reshape(2, -1)
         direction = (plus - minus) @ noise
         if direction.any():
@@ -131,3 +133,9 @@ class Learner:
         self.path *= 1 - pace
         self.path += math.sqrt(pace * (2 - pace)) * direction
         self.scale *= math.exp(pace / 2 * (self.path @ self.path - 1))
+
+
+def _is_saddle(fitness: Array) -> bool:
+    """Where a network and its negative are equally fit, the pairs around zero all cancel."""
+    plus, minus = fitness.reshape(2, -1)
+    return bool((plus == minus).all() and plus.min() < plus.max())
