@@ -1,6 +1,7 @@
 """The tables of claims: each verdict, and the figures behind it."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,8 @@ _CLAIM_COLUMNS = [
     *("metric", *_FIGURES, "p", "p_holm", "unbiased_verdict", "unbiased_evidence"),
     *("failed", "than_failed", "obstacle", "declared"),
 ]
+_Twins = tuple[Finding, Finding]
+"""A claim's finding, and that of the same claim on the tested score."""
 
 
 def claim_tables(experiments: list[Samples]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -26,9 +29,8 @@ def claim_tables(experiments: list[Samples]) -> tuple[pd.DataFrame, pd.DataFrame
     points, index = [], []
     for samples in experiments:
         experiment = samples.experiment
-        for declared, family in ((True, experiment.claims), (False, _newcomers(experiment))):
-            twins = judge([_unbiased(claim, experiment) for claim in family], samples)
-            for finding, twin in zip(judge(family, samples), twins, strict=True):
+        for declared, pairs in ((True, _declared(samples)), (False, _newcomers(samples))):
+            for finding, twin in pairs:
                 name = {"experiment": experiment.name, "claim": finding.claim.text}
                 points += [name | each._asdict() for each in finding.comparisons]
                 index += [len(claims)] * len(finding.comparisons)
@@ -39,17 +41,35 @@ def claim_tables(experiments: list[Samples]) -> tuple[pd.DataFrame, pd.DataFrame
     )
 
 
-def _newcomers(experiment: Experiment) -> list[Claim]:
+def _judged(family: list[Claim], samples: Samples) -> list[_Twins]:
+    twins = judge([_unbiased(claim, samples.experiment) for claim in family], samples)
+    return list(zip(judge(family, samples), twins, strict=True))
+
+
+def _declared(samples: Samples) -> Iterator[_Twins]:
+    """Each claim, and after it what stands in for it at a small budget. Those are one family."""
+    experiment = samples.experiment
+    small = [c.stand_in(experiment.population, experiment.generations) for c in experiment.claims]
+    stand_ins = iter(_judged([*filter(None, small)], samples))
+    for own, stand_in in zip(_judged(experiment.claims, samples), small, strict=True):
+        yield own
+        if stand_in:
+            yield next(stand_ins)
+
+
+def _newcomers(samples: Samples) -> list[_Twins]:
     """A method that the command added, against each other. They are corrected for their number."""
-    return [
+    methods = samples.experiment.methods
+    claims = [
         Claim.model_validate(
             {"method": new.label, "is": "better", "than": other.label}
             | {"text": f"{new.label} is better than {other.label} (not declared in advance)"}
         )
-        for place, new in enumerate(experiment.methods)
-        for other in experiment.methods[:place]
+        for place, new in enumerate(methods)
+        for other in methods[:place]
         if new.added
     ]
+    return _judged(claims, samples)
 
 
 def _unbiased(claim: Claim, experiment: Experiment) -> Claim:

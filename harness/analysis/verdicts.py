@@ -140,7 +140,7 @@ def _sides(claim: Claim, samples: Samples, metric: str, point: int) -> tuple[_Si
 
 def _obstacle(claim: Claim, experiment: Experiment, comparisons: list[Comparison]) -> str:
     least = claim.min_budget
-    if experiment.population < least.population or experiment.generations < least.generations:
+    if not least.is_met_by(experiment.population, experiment.generations):
         return (
             f"the budget of {experiment.population} x {experiment.generations} is below the "
             f"{least.population} x {least.generations} that the claim needs"

@@ -22,6 +22,9 @@ class Budget(Model):
     generations: int = Field(1, ge=1)
     seeds: int = Field(1, ge=1)
 
+    def is_met_by(self, population: int, generations: int) -> bool:
+        return population >= self.population and generations >= self.generations
+
 
 class Complexity(Model):
     """Asks for the least value of a limit that is no worse than having none."""
@@ -49,6 +52,8 @@ class Claim(Model):
     at: dict[str, Any] = Field(default_factory=dict)
     """For a swept parameter: a value, a list, or a range `{ from, to }`, ends included."""
     min_budget: Budget = Field(default_factory=Budget)
+    small_budget: Budget | None = None
+    """From here up to `min_budget`, the same comparison is judged beside it, and labelled so."""
 
     @field_validator("margin")
     @classmethod
@@ -87,6 +92,14 @@ class Claim(Model):
         if self.relation == "equivalent" and "margin" not in self.model_fields_set:
             raise ValueError("'equivalent' needs a margin; add margin = 0.1 or margin = \"20%\"")
         return self
+
+    def stand_in(self, population: int, generations: int) -> "Claim | None":
+        """What can be judged at a budget that is too small for the claim itself."""
+        small, budget = self.small_budget, (population, generations)
+        if not small or not small.is_met_by(*budget) or self.min_budget.is_met_by(*budget):
+            return None
+        text = f"At only {population} × {generations}: {self.text}"
+        return self.model_copy(update={"text": text, "min_budget": small})
 
     def covers(self, point: dict[str, Any]) -> bool:
         return all(_selects(wanted, point.get(key)) for key, wanted in self.at.items())

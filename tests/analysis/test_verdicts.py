@@ -217,3 +217,17 @@ def test_the_least_favourable_point_is_the_worst_and_few_seeds_have_no_p(seeds, 
     study = Study(results(made))
     assert study.claims["point"].item() == worst
     assert study.evidence[["p_true", "p_false"]].isna().all(axis=None) == (seeds < 5)
+
+
+@pytest.mark.parametrize(
+    ("least", "small", "verdicts"),
+    [(9, 8, ["inconclusive", "supported"]), (8, 7, ["supported"]), (10, 9, ["inconclusive"])],
+)
+def test_a_claim_is_judged_beside_itself_at_its_small_budget(least, small, verdicts):
+    budgets = {"min_budget": {"generations": least}, "small_budget": {"generations": small}}
+    stated = claim("a", "better", "b", metric="train/error", **budgets)
+    scores = {"a": [1, 2, 1, 2, 1, 2], "b": [5, 5, 6, 6, 7, 7]}
+    claims, _ = claim_tables(gather(results(experiment(scores, claims=[stated]))))
+    assert claims["verdict"].tolist() == claims["unbiased_verdict"].tolist() == verdicts
+    texts = [stated.text, f"At only 10 × 8: {stated.text}"]
+    assert claims["claim"].tolist() == texts[: len(verdicts)]
