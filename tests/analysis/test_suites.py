@@ -9,8 +9,10 @@ from lab import plan
 
 from harness.analysis.diagnostics import diagnostics_table
 from harness.analysis.samples import gather
+from harness.suite.documents import shipped_suites
 
-SUITES = ["complexity", "scalability", "fracture", "dispute", "leaderboard"]
+SUITES = ["complexity", "scalability", "fracture", "dispute"]
+UNTUNED = shipped_suites()["leaderboard"].with_suffix("") / "untuned.toml"
 
 
 def experiments(suite, profile=None):
@@ -32,14 +34,23 @@ def test_claims_are_judged_at_the_papers_budgets_only(suite):
             assert ("budget" in experiment.note) == small_gait
 
 
-@pytest.mark.parametrize(("suite", "with_transfer"), [("dispute", None), ("leaderboard", "visual")])
+@pytest.mark.parametrize(("suite", "with_transfer"), [("dispute", None), (UNTUNED, "visual")])
 def test_the_papers_runs_are_reused(suite, with_transfer):
     papers = experiments("scalability") | experiments("fracture")
     stored = {key for each in papers.values() for cell in each.cells for key in cell.keys}
     for experiment in experiments(suite).values():
         for cell in experiment.cells:
-            if cell.method in ("hyperneat", "wavelet") and cell.point != "steering=world":
+            is_papers = cell.method in ("hyperneat", "wavelet") and cell.point != "steering=world"
+            if is_papers and experiment.name in (*papers, "details"):
                 assert set(cell.keys) <= stored or experiment.name == with_transfer
+
+
+@pytest.mark.parametrize("suite", ["complexity", "scalability"])
+@pytest.mark.parametrize("profile", ["longer", "mujoco"])
+def test_the_gaits_claims_have_stand_ins_at_our_budget(suite, profile):
+    [gait] = plan(suite, profile, only=["gait"]).experiments
+    assert (gait.population, gait.generations, len(gait.seeds)) == (50, 100, 10)
+    assert all(c.stand_in(50, 100) and not can_be_judged(c, gait) for c in gait.claims)
 
 
 def test_the_disputes_details_add_up_to_the_canonical_preset():

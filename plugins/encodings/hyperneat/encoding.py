@@ -31,6 +31,7 @@ class HyperNEAT(harness.Encoding):
         "plugins": ["hyperneat", "hyperneat-limited"],
     }
     search_space: ClassVar = {
+        "preset": ["paper", "canonical"],
         "add_node": {"from": 0.005, "to": 0.2, "log": True},
         "add_link": {"from": 0.02, "to": 0.5, "log": True},
         "weight_step": {"from": 0.05, "to": 3, "log": True},

@@ -34,6 +34,7 @@ class Wavelet(harness.Encoding):
     Params = WaveletParams
 
     search_space: ClassVar = {
+        "preset": ["printed", "coded"],
         "add_wavelet": {"from": 0.01, "to": 0.5, "log": True},
         "perturb": {"from": 0.05, "to": 1, "log": True},
         "step": {"from": 0.01, "to": 1, "log": True},
