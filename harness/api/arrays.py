@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
+"""A NumPy array of any type."""
 
 
 def read_only(array: Array) -> Array:

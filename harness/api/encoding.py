@@ -16,6 +16,7 @@ from .optimizer import Optimizer
 from .substrate import Substrate
 
 Genome: TypeAlias = dict[str, Any]
+"""What an encoding exports of one network: plain JSON, by convention with a `format` number."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,9 @@ class Setup:
     population: int
     generations: int
     rng: np.random.Generator
+    """The source of all of the encoding's randomness."""
     target: Array | None = None
+    """The task's ideal network, if it has one and the encoding `uses_target`."""
     deterministic: bool = False
     """Whether a network always gets the same fitness. If not, the task is noisy."""
     optimizer: "Callable[[Array, Setup], Optimizer] | None" = None
@@ -37,6 +40,7 @@ class Encoding(ABC):
     """Proposes networks and learns from their fitness. It is pickled between generations."""
 
     Params: ClassVar[type[_params.Params]] = _params.Params
+    """Declare a nested class of this name for the parameters that a suite may set."""
 
     uses_target: ClassVar[bool] = False
     """A reference method: it alone gets `setup.target`, and its weights are not clipped."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 PROJECT = "harness"
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""Marks a function `harness_encodings`, `harness_optimizers` or `harness_tasks`."""
 hookspec = pluggy.HookspecMarker(PROJECT)
 
 

@@ -14,6 +14,7 @@ class Optimizer(ABC):
     """Searches over vectors, and knows nothing of decoding. It is pickled between batches."""
 
     Params: ClassVar[type[_params.Params]] = _params.Params
+    """Declare a nested class of this name for the parameters that a suite may set."""
 
     def __init__(self, params: Any, start: Array, setup: "Setup") -> None:  # noqa: B027
         """Begin around the vector `start`. Draw all randomness from `setup.rng`."""

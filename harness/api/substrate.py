@@ -67,7 +67,9 @@ class Block:
         self.source_layer, self.target_layer = source_layer, target_layer
         self.bias, self.upward = bias, upward
         self.shape = (len(self.sources), len(self.targets))
+        """`(sources, targets)`, as counts."""
         self.size = len(self.sources) * len(self.targets)
+        """The number of its connections."""
 
 
 def _find_ends(blocks: Sequence[Block]) -> tuple[tuple[str, str], ...]:
@@ -96,14 +98,14 @@ class Substrate:
     """An ordered list of blocks. A network is their weights, block after block, source-major.
 
     A connection's features are its source's coordinates, its target's and, with `deltas`, target
-    minus source. Weights lie within plus or minus `max_weight`. `layers` has each layer's
-    coordinates by name, and `ends` the names of each block's source and target layer.
+    minus source. Weights lie within plus or minus `max_weight`.
     """
 
     def __init__(
         self, blocks: Sequence[Block], deltas: bool = False, max_weight: float = 3.0
     ) -> None:
         self.blocks = tuple(blocks)
+        """In the order of their weights."""
         self.deltas = deltas
         self.max_weight = float(max_weight)
         names = [block.name for block in self.blocks]
@@ -113,11 +115,16 @@ class Substrate:
         if len(set(counts.values())) > 1:
             raise ValueError(f"expected the same number of features in every block, got {counts}")
         self.n_features = counts[names[0]]
+        """How many numbers describe a connection. It is the same in every block."""
         bounds = list(accumulate((block.size for block in self.blocks), initial=0))
         self.slices = tuple(slice(start, stop) for start, stop in pairwise(bounds))
+        """Where each block lies in a network."""
         self.size = bounds[-1]
+        """The number of connections."""
         self.ends = _find_ends(self.blocks)
+        """The names of each block's source and target layer."""
         self.layers: dict[str, Array] = {}
+        """Each layer's coordinates, by name."""
         for block, ends in zip(self.blocks, self.ends, strict=True):
             for layer, nodes in zip(ends, (block.sources, block.targets), strict=True):
                 if not np.array_equal(self.layers.setdefault(layer, nodes), nodes):

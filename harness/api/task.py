@@ -14,6 +14,7 @@ from .arrays import Array
 from .substrate import Substrate
 
 Metrics: TypeAlias = Mapping[str, Array]
+"""For each metric, by name, a value for each network of a batch."""
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,12 @@ class Task(ABC):
     """Scores networks. It is rebuilt from its parameters and seed, so it must keep no state."""
 
     Params: ClassVar[type[_params.Params]] = _params.Params
+    """Declare a nested class of this name for the parameters that a suite may set."""
 
     substrate: Substrate
+    """Required: the nodes and connections of its networks."""
     score: Score
+    """Required: the metric by which methods are compared."""
 
     deterministic: bool = False
     """A network's result depends on nothing else, not even on the rest of its batch."""

@@ -28,6 +28,7 @@ class Replay:
         self, folder: str | os.PathLike[str], plugins: Source | Sequence[Source] = ()
     ) -> None:
         self.champion = load_champion(folder)
+        """As `load_champion` gives it."""
         self._registry = Registry(plugins)
 
     @cached_property
@@ -37,6 +38,7 @@ class Replay:
 
     @property
     def encoding(self) -> type[Encoding]:
+        """The class of the run's encoding."""
         cls: type[Encoding] = self._registry.get("encoding", self.champion.encoding).cls
         return cls
 
@@ -47,7 +49,10 @@ class Replay:
         return build_task(cls, params, self.champion.seed)
 
     def develop(self, task: Task | None = None) -> Array:
-        """The genome's weights, clipped as in a run, for the run's task or for another."""
+        """The genome's weights, clipped as in a run, for the run's task or for another.
+
+        Raises `Unsupported` if the encoding cannot develop them.
+        """
         champion, cls, task = self.champion, self.encoding, task or self.task
         if champion.genome is None:
             raise Unsupported(f"{champion.encoding} exported no genome; use champion.weights")

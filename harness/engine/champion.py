@@ -25,8 +25,9 @@ _NOT_IN_RECORD = ("weights", "coordinates", "folder", "metrics")
 
 @dataclass(frozen=True)
 class Champion:
-    """While a run evolves, only the first three fields are known."""
+    """A run's final network, with the keys of its export: see docs/formats.md."""
 
+    # While a run evolves, only the first three are known.
     weights: Array
     genome: Genome | None
     metrics: dict[str, float] = field(default_factory=dict)
@@ -71,6 +72,7 @@ class Champion:
         return files
 
     def save(self, folder: Path) -> None:
+        """Write the export into a folder."""
         folder.mkdir(exist_ok=True)
         for name, content in self.files().items():
             (folder / name).unlink(missing_ok=True)  # it may be a link to another run's

@@ -125,6 +125,7 @@ class Layer:
         return np.asarray(values.reshape(len(values), self.pool, self.width, -1).max(axis=1))
 
     def describe(self) -> dict[str, Any]:
+        """The layer as JSON."""
         keys = ("name", "activation", "bias", "upward", "pool")
         return {key: getattr(self, key) for key in keys} | {"nodes": self.nodes.tolist()}
 
@@ -151,7 +152,10 @@ class Network:
         """For each layer but the inputs: the layers that feed it, and by which block."""
         self.inputs: dict[str, slice] = {}
         """Each input layer's place in a row of inputs."""
-        self.n_inputs, self.n_outputs = 0, layers[-1].width
+        self.n_inputs = 0
+        """The number of values in a row of inputs."""
+        self.n_outputs = layers[-1].width
+        """The number of values that the output layer gives."""
         blocks = []
         for name, layer in self.layers.items():
             if sources := [source for source, target in self.connections if target == name]:
@@ -168,6 +172,7 @@ class Network:
                 self.inputs[name] = slice(self.n_inputs, self.n_inputs + layer.width)
                 self.n_inputs += layer.width
         self.substrate = Substrate(blocks, deltas, max_weight)
+        """A connection's block has its target's name, or `SOURCE-TARGET` if that has several."""
 
     def _check_names(self, names: list[str]) -> None:
         if len(names) < 2 or len(names) != len(self.layers):

@@ -112,8 +112,26 @@ def test_the_plugin_reference(follow):
     assert all(check.name in text for check in encodings.CHECKS + optimizers.CHECKS + tasks.CHECKS)
 
 
-def test_the_parameter_reference_is_current():
-    generated = runpy.run_path(str(DOCS / "make_parameters.py"))["render"]()
-    assert (DOCS / "parameters.md").read_text("utf-8") == generated, (
-        "run python docs/make_parameters.py"
-    )
+@pytest.mark.parametrize("page", ["parameters", "api"])
+def test_a_generated_reference_is_current(page):
+    generated = runpy.run_path(str(DOCS / f"make_{page}.py"))["render"]()
+    assert (DOCS / f"{page}.md").read_text("utf-8") == generated, f"run python docs/make_{page}.py"
+
+
+def test_every_page_is_listed_and_every_link_leads_somewhere():
+    readme, pages = DOCS.parent / "README.md", sorted(DOCS.glob("*.md"))
+    assert [page.name for page in pages if f"(docs/{page.name})" not in readme.read_text()] == []
+    linked = set()
+    for page in [readme, DOCS.parent / "CHANGELOG.md", *pages]:
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            linked.add(target := (page.parent / (file or page.name)).resolve())
+            assert target.exists(), f"{page.name} links to {file}"
+            if anchor:
+                titles = re.findall(r"^#+ (.*)", prose(target), re.M)
+                anchors = [re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles]
+                assert anchor.removesuffix("-1") in anchors, f"{page.name}: {file}#{anchor}"
+    assert set((DOCS / "images").iterdir()) <= linked
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.S | re.M)
