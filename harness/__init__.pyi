@@ -23,6 +23,7 @@ from .api.vector import VectorEncoding as VectorEncoding
 from .commands.bundles import export_results as export_results
 from .commands.bundles import import_results as import_results
 from .commands.check import check as check
+from .commands.publishing import publish_results as publish_results
 from .commands.replay import Replay as Replay
 from .commands.report import report as report
 from .commands.run import run as run

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from harness.api.arrays import Array
+from harness.store.layout import PUBLISHED_SECONDS
 
 from .samples import Samples
 from .standings import places
@@ -15,7 +16,7 @@ from .stats import ALPHA, LEAST_SEEDS, band, holm, tails
 
 _COLUMNS = [
     *("family", "method", "place", "best_place", "worst_place", "mean_rank", "low", "high"),
-    *("wins", "problems", "seeds", "parameters", "cpu_seconds", "note"),
+    *("wins", "problems", "seeds", "parameters", "cpu_seconds", PUBLISHED_SECONDS, "note"),
 ]
 
 
@@ -83,6 +84,7 @@ def _rank_family(problems: list[_Problem]) -> list[dict[str, Any]]:
             "seeds": len(ranks),
             "parameters": _overall_mean(problems, methods, "genome/parameters"),
             "cpu_seconds": _overall_mean(problems, methods, "cpu_seconds"),
+            PUBLISHED_SECONDS: _overall_mean(problems, methods, PUBLISHED_SECONDS),
         }
     )
     ranked = table.sort_values("place", kind="stable").to_dict("records")

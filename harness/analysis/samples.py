@@ -37,6 +37,9 @@ class Samples:
 
     run_ids: Array
 
+    published: Array
+    """Which runs were not made here. They have no champion, and no time of this machine's."""
+
     lines: dict[str, Array]
     """The reference lines of each run's task."""
 
@@ -56,6 +59,11 @@ class Samples:
     def costs(self) -> Array:
         """The scores, signed so that less is better."""
         return self.scores if self.experiment.score.minimize else -self.scores
+
+    def is_comparable(self, cost: str) -> bool:
+        """Time and memory are so only if this machine has made every run."""
+        is_local = cost in ("cpu_seconds", "memory_mb")
+        return cost in self.metrics and not (is_local and self.published.any())
 
     @property
     def failed(self) -> Array:
@@ -90,10 +98,10 @@ class Samples:
         return fullest[len(fullest) // 2]
 
     def featured(self) -> Iterator[FeaturedRun]:
-        """Each method's best and median run, at the middle of the sweep."""
+        """Each method's best and median run of those made here, at the middle of the sweep."""
         point = self.middle_point()
         for index, method in enumerate(self.methods):
-            costs = self.costs[index, point]
+            costs = np.where(self.published[index, point], np.nan, self.costs[index, point])
             order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
             places = {len(order) // 2: "median", 0: "best"} if len(order) else {}
             for place, rank in sorted(places.items()):
@@ -139,7 +147,8 @@ def _line_up(experiment: Experiment, runs: pd.DataFrame) -> Samples:
         if name.startswith(_LINE)
     }
     run_ids = grid["run_id"].to_numpy(object).reshape(shape)
-    return Samples(experiment, metrics, status, run_ids, _lines(experiment, own, shape))
+    published = grid["published"].to_numpy(object, na_value="").reshape(shape) != ""
+    return Samples(experiment, metrics, status, run_ids, published, _lines(experiment, own, shape))
 
 
 def _lines(experiment: Experiment, own: dict[str, Array], shape: list[int]) -> dict[str, Array]:

@@ -30,6 +30,7 @@ app.command()(new.new)
 app.command()(show.show)
 app.command()(bundles.export)
 app.command("import")(bundles.import_)
+app.command()(bundles.publish)
 
 
 def main() -> None:

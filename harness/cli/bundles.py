@@ -23,3 +23,16 @@ def export(
 def import_(file: File, tracking_uri: options.TrackingUri = None, out: options.Out = None) -> None:
     """Add exported results to the store, and write their report."""
     harness.import_results(file, tracking_uri=tracking_uri, out=out)
+
+
+def publish(
+    suite: options.Suite,
+    file: Annotated[Path, Argument(metavar="FILE", help="Such as published.npz.")],
+    profile: options.Profile = None,
+    plugins: options.Plugins = None,
+    tracking_uri: options.TrackingUri = None,
+) -> None:
+    """Write a finished suite's scores and curves, so that others need not rerun it."""
+    harness.publish_results(
+        suite, file, profile=profile, plugins=plugins or (), tracking_uri=tracking_uri
+    )

@@ -15,7 +15,7 @@ from harness.store.tracking import open_store
 from harness.suite.loading import SuiteSource
 
 from .output import make_console, output_folder
-from .report import publish
+from .report import present
 
 
 def export_results(
@@ -60,4 +60,4 @@ def import_results(
         there = len(contents.runs) - added
         console.print(f"Imported {added} runs of {plan.title}; {there} were here already.")
         results = read_results(index, plan, command, [])
-        return publish(index, results, output_folder(out, plan.title), console)
+        return present(index, results, output_folder(out, plan.title), console)

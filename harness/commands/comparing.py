@@ -158,6 +158,7 @@ class Comparison:
         }
         points = {point.label: point.values for point in experiment.points}
         points |= {each.point: each.values for _, each in sorted(shown.items())}
-        views = comparison_views(experiment.score, points, runs.has_leftovers)
+        has_published = any(Tag.PUBLISHED in entry.tags for entry in runs.entries.values())
+        views = comparison_views(experiment.score, points, runs.has_leftovers, has_published)
         current = [shown[key] for key in shown if not runs.entries[key].tags.get(Tag.OUTDATED)]
         update(self._index.store, self.id, views, self._contents.description(self.id, current))

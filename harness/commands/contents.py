@@ -1,7 +1,7 @@
 """What MLflow's comparisons hold: means, intervals, and who leads."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,12 +13,12 @@ from harness.api.arrays import Array
 from harness.store import notes
 from harness.store.curves import load_curves, logged_generations
 from harness.store.index import Index
-from harness.store.layout import Artifact
+from harness.store.layout import PUBLISHED_SECONDS, Artifact, Tag
 from harness.store.links import link
 from harness.store.members import Member, scored
 from harness.store.outcomes import read_outcome
 from harness.store.results import Results
-from harness.store.seeds import run_params
+from harness.store.seeds import planned_params
 from harness.store.summaries import Content, Summary
 from harness.store.views import SWEEP_MEAN, place_of
 from harness.suite.plan import Experiment, Method
@@ -47,11 +47,13 @@ class Contents:
             score = band(np.array([member.score for member in finished]))
             finals |= {"score": summary.mean, "score_low": float(score.low)}
             finals["score_high"] = float(score.high)
-            finals["cpu_seconds"] = float(np.mean([each["cpu_seconds"] for each in outcomes]))
+            for name in ("cpu_seconds", PUBLISHED_SECONDS):
+                finals[name] = mean_of([each[name] for each in outcomes if name in each])
             seconds = float(np.mean([each.get("seconds", 0) for each in outcomes]))
         points += [(metric, 0, value) for metric, value in finals.items()]
         note = notes.seeds_note(index, members, experiment.score, summary.lacks)
-        return Content(note, points, self._params(method, summary.values), seconds)
+        params = planned_params(experiment, method, summary.values)
+        return Content(note, points, params, seconds, self._publishers(members))
 
     def of_sweep(
         self, method: Method, summary: Summary, parts: Sequence[tuple[Summary, str, list[Member]]]
@@ -72,7 +74,9 @@ class Contents:
         ]
         note = notes.sweep_note(rows, self._experiment.score, summary.lacks)
         seconds = [self._index.store.backend.details(run_id).seconds for _, run_id, _ in parts]
-        return Content(note, points, self._params(method, {}), float(np.mean(seconds)))
+        params = planned_params(self._experiment, method, {})
+        publishers = self._publishers([member for _, _, members in parts for member in members])
+        return Content(note, points, params, float(np.mean(seconds)), publishers)
 
     def description(self, experiment_id: str, shown: Sequence[Summary]) -> str:
         """The UI shows only the first line unasked, and the list of experiments shows it raw."""
@@ -92,11 +96,10 @@ class Contents:
         about = notes.plain(f"{experiment.description} {experiment.note}"[:3000])
         return "\n\n".join(filter(None, [" ".join(filter(None, first)), rest, about]))
 
-    def _params(self, method: Method, values: Mapping[str, object]) -> dict[str, object]:
-        experiment = self._experiment
-        task = {**experiment.task_params, **values, **method.task}
-        plugins = (method.plugin, method.params), (experiment.task, task)
-        return run_params(experiment, experiment.scramble, *plugins)
+    def _publishers(self, members: Sequence[Member]) -> str:
+        tags = (self._index.by_id[member.run_id].tags for member in members)
+        makers = Counter(each[Tag.PUBLISHED] for each in tags if Tag.PUBLISHED in each)
+        return "; ".join(f"{count(times, 'run')}, {maker}" for maker, times in makers.items())
 
     def _read_curves(self, run_id: str) -> Array:
         """Without costs, and of any run: the command's own reader knows only the command's."""

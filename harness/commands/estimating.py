@@ -3,6 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from statistics import fmean
 
 from rich.console import Console
@@ -11,8 +12,10 @@ from rich.table import Table
 from harness.engine.pool import Pool
 from harness.engine.snapshot import Snapshot
 from harness.store.index import Index
+from harness.store.layout import Tag
 from harness.store.location import Location
 from harness.store.outcomes import read_outcome
+from harness.store.published import Published
 from harness.store.reuse import Reuse
 from harness.store.tracking import NoStore, open_store
 from harness.suite.plan import Plan
@@ -21,6 +24,7 @@ from harness.suite.runs import Run
 from .costs import Cost, Sampler
 from .executing import announce
 from .progress import format_duration
+from .vouching import Vouching
 
 # All are seconds. Sampling takes what planning has left of the first, within the next two.
 _DRY_RUN, _LEAST_SAMPLING, _MOST_SAMPLING = 8.0, 2.0, 5.0
@@ -35,6 +39,7 @@ Labels = tuple[str, str, str]
 
 def estimate(
     plan: Plan,
+    published: Published | None,
     pool: Pool,
     snapshot: Snapshot,
     location: Location,
@@ -44,17 +49,23 @@ def estimate(
 ) -> None:
     """List the runs, and estimate the time of the command that began at `started`."""
     measured: dict[Labels, list[float]] = defaultdict(list)
-    try:
-        with open_store(location, create=False) as store:
-            reuse, stored = Reuse(Index(store), snapshot, fresh), set()
-            for run in plan.runs():
-                if entry := reuse.stored(run):
-                    stored.add(run.key)
+    stored: dict[str, str] = {}
+    with ExitStack() as held:
+        reuse = None
+        with suppress(NoStore):
+            store = held.enter_context(open_store(location, create=False))
+            reuse = Reuse(Index(store), snapshot, fresh, takes_published=published is not None)
+        for run in plan.runs():
+            if reuse and (entry := reuse.stored(run)):
+                stored[run.key] = entry.tags.get(Tag.PUBLISHED, "")
+                if not stored[run.key]:
                     measured[_labels(run)].append(read_outcome(reuse.index, entry)["seconds"])
-            pending = announce(plan, stored, reuse, console)
-            done = {run.key: each.evaluations for run in pending if (each := reuse.checkpoint(run))}
-    except NoStore:
-        pending, done = announce(plan, (), None, console), {}
+        vouching = Vouching(published, pool, snapshot) if published and not fresh else None
+        offers = vouching.offers(plan, reuse, console) if vouching else {}
+        stored |= {key: str(offer.run.maker) for key, offer in offers.items()}
+        pending = announce(plan, stored, reuse, console)
+        checkpoints = ((run.key, reuse.checkpoint(run)) for run in pending if reuse)
+        done = {key: each.evaluations for key, each in checkpoints if each}
     sizes = {(e.name, c.method, c.point): c.connections for e in plan.experiments for c in e.cells}
     costs: dict[Labels, Cost] = {}
     methods: dict[tuple[str, str], list[Cost]] = defaultdict(list)
@@ -69,7 +80,7 @@ def estimate(
     Sampler(pool, snapshot, sampling).measure(list(methods.values()))
 
     console.print(_table(plan, pending, costs), soft_wrap=False)
-    fixed = min(planning, _MOST_PLANNING) + _REPORT
+    fixed = min(planning, _MOST_PLANNING) + _REPORT + _RECORDING_A_RUN * len(offers)
     changed = {run.experiment for run in pending}  # the others' figures are kept
     fixed += _DRAWING_AN_EXPERIMENT * len(changed)
     fixed += _DRAWING_A_METHOD * len(methods) / pool.size()

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
@@ -19,11 +19,13 @@ from harness.reporting import Report
 from harness.store.experiments import mark_unfinished
 from harness.store.index import Index
 from harness.store.journal import Journal
+from harness.store.layout import Tag
 from harness.store.links import link, ui_address
 from harness.store.location import Location
 from harness.store.outcomes import read_champion
 from harness.store.pictures import read_pictures, save_pictures
 from harness.store.plans import name_for, source_of
+from harness.store.published import Offer, Published
 from harness.store.reading import read_results
 from harness.store.results import Results
 from harness.store.reuse import Reuse
@@ -33,12 +35,14 @@ from harness.suite.runs import Run
 
 from .output import output_folder
 from .progress import Display, Forecast
-from .report import publish
+from .report import present
+from .vouching import Vouching
 
 
 def execute(
     plan: Plan,
     suite: Path,
+    published: Published | None,
     pool: Pool,
     snapshot: Snapshot,
     location: Location,
@@ -51,26 +55,30 @@ def execute(
         index = Index(store)
         plan = plan.model_copy(update={"suite": name_for(index, suite, plan.suite)})
         source = source_of(suite, location)
-        results = make_runs(plan, source, index, pool, snapshot, fresh, console, will_publish=True)
+        reuse = Reuse(index, snapshot, fresh, takes_published=published is not None)
+        vouching = Vouching(published, pool, snapshot) if published and not fresh else None
+        offers = vouching.offers(plan, reuse, console) if vouching else {}
+        results = make_runs(plan, source, reuse, offers, pool, snapshot, console, will_present=True)
         if figures:
             results = _with_champions_drawn(index, results, pool, snapshot, console)
-        return publish(index, results, output_folder(out, plan.title), console, figures)
+        return present(index, results, output_folder(out, plan.title), console, figures)
 
 
 def make_runs(
     plan: Plan,
     source: str,
-    index: Index,
+    reuse: Reuse,
+    offers: Mapping[str, Offer],
     pool: Pool,
     snapshot: Snapshot,
-    fresh: bool,
     console: Console,
-    will_publish: bool = False,
+    will_present: bool = False,
 ) -> Results:
-    reuse = Reuse(index, snapshot, fresh)
-    with Journal(reuse, plan, source) as journal:
-        if runs := announce(plan, journal.reused, reuse, console):
-            if will_publish:
+    index = reuse.index
+    with Journal(reuse, plan, source, offers) as journal:
+        stored = {key: entry.tags.get(Tag.PUBLISHED, "") for key, entry in journal.reused.items()}
+        if runs := announce(plan, stored, reuse, console):
+            if will_present:
                 _open_live_views(index.store, plan, runs, journal.command.run_id, console)
             with Display(console, Forecast(runs)) as display:
                 Scheduler(pool, snapshot, journal, display).run(iter(runs))
@@ -78,9 +86,12 @@ def make_runs(
 
 
 def announce(
-    plan: Plan, stored: Collection[str], reuse: Reuse | None, console: Console
+    plan: Plan, stored: Mapping[str, str], reuse: Reuse | None, console: Console
 ) -> list[Run]:
-    """Say what will run, and why anything runs again. Returns each run to make, once."""
+    """Say what will run, and why anything runs again. Returns each run to make, once.
+
+    `stored` has the keys of those that need not run, each with its publisher if it has one.
+    """
     console.print(f"{plan.title}  {plan.description}".strip(), style="bold")
     for each in plan.experiments:
         budget = f"{each.population} × {each.generations} × {len(each.seeds)}"
@@ -97,7 +108,10 @@ def announce(
     reasons = Counter(filter(None, map(reuse.why_again, pending.values()) if reuse else ()))
     for reason, count in reasons.items():
         console.print(f"{count} stored runs are out of date: {reason}", style="yellow")
-    console.print(f"{len(stored)} reused from the store, {len(pending)} to run")
+    published = Counter(filter(None, stored.values()))
+    sources = [f"{times} published ({maker})" for maker, times in published.items()]
+    sources.append(f"{len(stored) - published.total()} reused from the store")
+    console.print(f"{', '.join(sources)}, {len(pending)} to run")
     return list(pending.values())
 
 

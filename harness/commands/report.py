@@ -41,10 +41,10 @@ def report(
         results = read_results(index, plan, command, problems)
         for problem in problems[:_MOST_PROBLEMS]:
             console.print(f"warning: {problem}; `harness run` makes that run again", style="yellow")
-        return publish(index, results, output_folder(out, plan.title), console, figures)
+        return present(index, results, output_folder(out, plan.title), console, figures)
 
 
-def publish(
+def present(
     index: Index, results: Results, folder: Path, console: Console, figures: bool = True
 ) -> Report:
     """Write the report, bring MLflow's comparisons up to date, and print both."""

@@ -42,10 +42,10 @@ def run(
     """Run what the store lacks of a suite, write the report, and return its tables.
 
     The arguments are the options of `harness run`, and `suite` may be a dict. Besides names and
-    files, `add` and `plugins` take classes.
-    `executor` is any `concurrent.futures.Executor`, with `workers` as its size.
-    Without `figures` nothing is drawn, which saves seconds in a loop.
-    A dry run prints its estimate and returns None.
+    files, `add` and `plugins` take classes. `executor` is any `concurrent.futures.Executor`, with
+    `workers` as its size. Without `figures` nothing is drawn, which saves seconds in a loop. A dry
+    run prints its estimate and returns None.
+
     Raises `BadInput` before any work, or `Stopped` if the store or the workers go away.
     """
     console, started = make_console(quiet), time.monotonic()
@@ -57,12 +57,14 @@ def run(
     with Pool(workers, scheduler, executor) as pool:
         planner = Planner("run", loaded, pool, console, **options, **budget)
         plan = planner.plan(loaded, planner.additions)
+        from harness.store.published import Published
+
         from .estimating import estimate
         from .executing import execute
 
+        published = Published.load(loaded.published) if loaded.published else None
+        means = published, pool, planner.snapshot, location
         if not dry_run:
-            return execute(
-                plan, loaded.path, pool, planner.snapshot, location, out, fresh, figures, console
-            )
-        estimate(plan, pool, planner.snapshot, location, fresh, console, started)
+            return execute(plan, loaded.path, *means, out, fresh, figures, console)
+        estimate(plan, *means, fresh, console, started)
         return None

@@ -72,7 +72,8 @@ def _find(index: Index, prefix: str) -> Entry:
     if len(matches) > 1:
         raise BadInput(f"{len(matches)} runs begin with {prefix!r}; give more:{listed(matches)}")
     if not matches or index.by_id[matches[0]].tags[Tag.KIND] not in (Kind.SEED, Kind.SUMMARY):
-        latest = [each.run_id for each in reversed(index.of_kind(Kind.SEED)) if each.is_finished]
+        made = (each for each in index.of_kind(Kind.SEED)[::-1] if Tag.PUBLISHED not in each.tags)
+        latest = [each.run_id for each in made if each.is_finished]
         raise BadInput(
             f"the store at {index.store.location} has no seed's run whose id begins with "
             f"{prefix!r}; take a run_id from a report's runs.csv. The latest:"
@@ -86,6 +87,11 @@ def _find(index: Index, prefix: str) -> Entry:
         raise BadInput(f"{title} is a summary, with no champion; give a seed's run:{listed(seeds)}")
     if entry.status == "FAILED":
         raise BadInput(f"{title} failed, so it has no champion: {entry.tags.get(Tag.FAILURE)}")
+    if maker := entry.tags.get(Tag.PUBLISHED):
+        raise BadInput(
+            f"{title} is a published run ({maker}), which comes without its champion; to make it "
+            "here, run its suite with --fresh, and --only, --without or --seeds to save time"
+        )
     if not entry.is_finished:
         raise BadInput(f"{title} has not finished; run its suite again")
     try:

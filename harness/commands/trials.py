@@ -14,6 +14,7 @@ from harness.api.validation import validate
 from harness.store.index import Index
 from harness.store.location import Location
 from harness.store.plans import name_for
+from harness.store.reuse import Reuse
 from harness.store.tracking import open_store
 from harness.store.trials import save_trial
 from harness.suite.loading import Suite
@@ -148,7 +149,8 @@ class Tuner:
         asked = [(each, n, *each.propose(n)) for each in self._searches for n in numbers]
         plan = self._plan_trials([(each, f"trial {n + 1}", s) for each, n, _, s in asked], name)
         planner = self._planner
-        results = make_runs(plan, "", index, planner.pool, planner.snapshot, False, self._console)
+        reuse = Reuse(index, planner.snapshot, is_fresh=False, takes_published=False)
+        results = make_runs(plan, "", reuse, {}, planner.pool, planner.snapshot, self._console)
         cells = results.runs.groupby(["experiment", "method"])
         for search, number, trial, settings in asked:
             experiment, label = search.experiment, search.method.label

@@ -99,6 +99,18 @@ class Snapshot:
             adapted.get("run", {}).pop(_OPENING, None)
         return adapted
 
+    def has_code(self, recipe: Recipe, then: Dependencies) -> bool:
+        """Whether its plugins have these very inputs, with no value set in memory."""
+        return not any(self._differences(recipe, then | {"run": {_PATCHES: ""}}, ("run",)))
+
+    def as_now(self, recipe: Recipe, then: Dependencies) -> Dependencies:
+        """What a run would find that read these inputs, and all that the recipe's opening reads."""
+        read = {
+            choice.kind: {name: self._present(choice, name) for name in then.get(choice.kind, ())}
+            for choice in recipe.plugins
+        }
+        return self.complete(recipe, read | {"harness": self._core})
+
     def discrepancies(self, recipe: Recipe, read: Dependencies) -> list[Difference]:
         """The differences of a new slice that would mix two versions in one report."""
 

@@ -47,12 +47,24 @@ def unjudged(study: Study) -> str:
 def status(study: Study) -> str:
     finished = len(study.runs) - study.failed
     if not study.failed and not study.pending:
-        return f"{count(finished, 'run')} finished."
+        return f"{count(finished, 'run')} finished.{_published(study)}"
     planned = count(len(study.runs) + study.pending, "run")
     parts = [f"{finished:,} of {planned} finished" if finished else f"none of {planned} finished"]
     parts += [f"{study.failed:,} failed"] if study.failed else []
     parts += [f"{study.pending:,} not yet run"] if study.pending else []
-    return f"Partial results: {', '.join(parts)}."
+    return f"Partial results: {', '.join(parts)}.{_published(study)}"
+
+
+def _published(study: Study) -> str:
+    """Which results were not made here."""
+    runs = study.runs[study.runs["published"] != ""]
+    if not len(runs):
+        return ""
+    local = study.runs["method"].drop(runs.index)
+    return (
+        f" {len(runs):,} are published results ({listing(runs['published'])}), whose CPU times are "
+        f"that machine's. Run here: {listing(local) or 'none'}."
+    )
 
 
 def diagnostic_results(study: Study, experiment: Experiment) -> list[tuple[str, str]]:

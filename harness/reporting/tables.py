@@ -4,15 +4,22 @@ import math
 
 import pandas as pd
 
+from harness.analysis.standings import BEHIND, BEST, CLOSE
 from harness.analysis.stats import LEAST_SEEDS
 from harness.analysis.study import Study
 from harness.analysis.wording import budget, count, interval, number, plus_minus, score_name
+from harness.store.layout import PUBLISHED_SECONDS
 from harness.suite.plan import Experiment
 
 from .files import file_stem
 from .layout import REFERENCE, Cells, Row, Table, matrix, records, where
 
-_EXTRAS = {"genome/parameters": "genome", "cpu_seconds": "CPU s"}
+_EXTRAS = {
+    "genome/parameters": "genome",
+    "parameters": "genome",
+    "cpu_seconds": "CPU s",
+    PUBLISHED_SECONDS: "published CPU s",
+}
 
 
 def overview_table(study: Study) -> Table:
@@ -90,6 +97,23 @@ def ranking_tables(study: Study) -> dict[str, Table]:
     return {str(family): _ranking_table(str(family), data) for family, data in families}
 
 
+def places_table(study: Study) -> Table | None:
+    """Every method's place in every family, if there are several."""
+    ranked = study.ranking.dropna(subset="place")
+    if ranked["family"].nunique() < 2:
+        return None
+    cells: Cells = {}
+    for row in records(ranked):
+        standing = BEST if row["place"] == 1 else CLOSE if row["best_place"] == 1 else BEHIND
+        cells[row["method"], row["family"]] = str(row["place"]), standing
+    caption = (
+        "Each method's place by its mean rank. Underlined is not shown to be behind any other. The "
+        "methods are in the order of their mean place, with those that lack a family last."
+    )
+    name = f"{file_stem(study.manifest.suite)}-places"
+    return matrix(name, "Places.", caption, ranked, cells, _best_first(ranked))
+
+
 def evidence_table(study: Study, claim: int) -> Table:
     data = study.evidence[study.evidence.index == claim]
     body = [
@@ -114,7 +138,7 @@ def _score_table(experiment: Experiment, data: pd.DataFrame, order: list[str]) -
         caption = f"Tested {experiment.score.name}: {_estimate_caption(experiment)}."
         return matrix(*about, caption, data, cells, order)
     rows = sorted(records(data), key=lambda row: order.index(row["method"]))
-    extras = [name for name in _EXTRAS if name in data and data[name].notna().any()]
+    extras = _extras(data)
     body = [
         [
             *(row["method"], number(row["mean"]), interval(row["low"], row["high"])),
@@ -154,13 +178,13 @@ def _transfer_table(
 
 
 def _ranking_table(family: str, data: pd.DataFrame) -> Table:
-    ranked = records(data.dropna(subset="place"))
+    ranked, extras = records(data.dropna(subset="place")), _extras(data)
     body = [
         [
             row["method"],
             f"{row['mean_rank']:.1f}",
             "–".join(dict.fromkeys([str(row["best_place"]), str(row["worst_place"])])),
-            *(number(row[name]) for name in ("wins", "parameters", "cpu_seconds")),
+            *(number(row[name]) for name in ("wins", *extras)),
         ]
         for row in ranked
     ]
@@ -174,8 +198,12 @@ def _ranking_table(family: str, data: pd.DataFrame) -> Table:
         )
     if others := [row["method"] for row in records(data) if row["note"]]:
         caption += f" Not ranked, for lack of runs: {', '.join(others)}."
-    header = ["method", "mean rank", "possible places", "wins", *_EXTRAS.values()]
+    header = ["method", "mean rank", "possible places", "wins", *map(_EXTRAS.__getitem__, extras)]
     return Table(f"{file_stem(family)}-ranking", f"Ranking: {family}.", caption, data, header, body)
+
+
+def _extras(data: pd.DataFrame) -> list[str]:
+    return [name for name in _EXTRAS if name in data and data[name].notna().any()]
 
 
 def _best_first(summary: pd.DataFrame) -> list[str]:

@@ -13,7 +13,7 @@ from harness.suite.plan import Experiment
 from .headlines import headline
 from .layout import Table, records
 from .remarks import diagnostic_results, failures, status, unjudged
-from .tables import experiment_tables, ranking_tables
+from .tables import experiment_tables, places_table, ranking_tables
 from .writing import Report
 
 _COLOURS = {SUPPORTED: "bold green", CONTRADICTED: "bold red", INCONCLUSIVE: "bold yellow"}
@@ -23,7 +23,7 @@ _INDENT = 2
 def print_report(report: Report, console: Console) -> None:
     for experiment in report.manifest.experiments:
         _print_experiment(report, experiment, console)
-    for table in ranking_tables(report).values():
+    for table in filter(None, [*ranking_tables(report).values(), places_table(report)]):
         console.line()
         _say(console, (table.title.rstrip("."), "bold"))
         _print_table(table, console)

@@ -21,6 +21,7 @@ class Report(Study):
     """A suite's results as pandas tables, and where they were written. See docs/report.md."""
 
     folder: Path
+    """Where the report is."""
     files: list[Path]
     """The page and the tables."""
     figures: dict[str, list[Path]]
@@ -73,7 +74,7 @@ def _documents(study: Study) -> dict[str, bytes]:
     shown = [tables.overview_table(study)]
     for experiment in study.manifest.experiments:
         shown += tables.experiment_tables(study, experiment)
-    shown += tables.ranking_tables(study).values()
+    shown += filter(None, [*tables.ranking_tables(study).values(), tables.places_table(study)])
     return {"tables.tex": to_latex(shown, status(study))} | {
         f"{name}.csv": to_csv(getattr(study, name))
         for name in (*_ALWAYS_WRITTEN, *_WRITTEN_WITH_ROWS)

@@ -53,6 +53,8 @@ class BundledRun(BaseModel):
     processor: str
     versions: str
     failure: str | None = None
+    published: str = ""
+    """Who made it, if it was taken from a suite's published results. It then has no champion."""
 
 
 class Contents(BaseModel):
@@ -77,6 +79,7 @@ def write_bundle(index: Index, results: Results, path: Path) -> int:
                 {"origin": origin, "key": tags[Tag.KEY], "setting": tags[Tag.SETTING]}
                 | {"processor": tags["processor"], "versions": tags["versions"]}
                 | {"failure": None if entry.is_finished else tags.get(Tag.FAILURE, "")}
+                | {"published": tags.get(Tag.PUBLISHED, "")}
             )
             for name, content in _run_files(index, entry, files) if entry.is_finished else ():
                 bundle.writestr(f"runs/{origin}/{name}", content)
@@ -94,16 +97,10 @@ def write_bundle(index: Index, results: Results, path: Path) -> int:
 
 
 def _run_files(index: Index, entry: Entry, inputs: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
-    result, champion = dict(read_outcome(index, entry)), read_champion(index, entry.run_id)
-    folder = champion.folder.parent
-    paths = [folder / Artifact.CURVES, *filter(Path.is_file, champion.folder.rglob("*"))]
-    files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-    record = json.loads(files["champion/champion.json"])
-    record |= _anonymous({key: record[key] for key in ("encoding_params", "task_params")})
-    files["champion/champion.json"] = json.dumps(record, separators=(",", ":")).encode()
-    for name, holder in champion.stored_inputs.items():
-        if (member := f"inputs/{holder}/input{Path(name).suffix}") not in inputs:
-            inputs[member] = read_input(index, holder)
+    result = dict(read_outcome(index, entry))
+    files = {Artifact.CURVES: index.store.artifacts.fetch(entry, Artifact.CURVES).read_bytes()}
+    if Tag.PUBLISHED not in entry.tags:
+        files |= _champion_files(index, entry, inputs)
     files = {
         name: data for name, data in files.items() if _MEMBER.fullmatch(f"runs/{'0' * 32}/{name}")
     }
@@ -115,6 +112,19 @@ def _run_files(index: Index, entry: Entry, inputs: dict[str, bytes]) -> Iterator
         }
     yield from files.items()
     yield Artifact.RESULT, json.dumps(result, separators=(",", ":")).encode()
+
+
+def _champion_files(index: Index, entry: Entry, inputs: dict[str, bytes]) -> dict[str, bytes]:
+    champion = read_champion(index, entry.run_id)
+    paths = filter(Path.is_file, champion.folder.rglob("*"))
+    files = {p.relative_to(champion.folder.parent).as_posix(): p.read_bytes() for p in paths}
+    record = json.loads(files["champion/champion.json"])
+    record |= _anonymous({key: record[key] for key in ("encoding_params", "task_params")})
+    files["champion/champion.json"] = json.dumps(record, separators=(",", ":")).encode()
+    for name, holder in champion.stored_inputs.items():
+        if (member := f"inputs/{holder}/input{Path(name).suffix}") not in inputs:
+            inputs[member] = read_input(index, holder)
+    return files
 
 
 def _shareable(read: tuple[str, str]) -> tuple[str, str]:
@@ -203,7 +213,8 @@ def _verify(contents: Contents, folder: Path) -> None:
     if not plan.title.strip(".") or not keys >= {run.key for run in contents.runs}:
         raise ValueError("its runs are not its suite's")
     _demand_digests(folder, contents.digests)
-    for home in (folder / "runs" / run.origin for run in contents.runs if run.failure is None):
+    for run in (run for run in contents.runs if run.failure is None):
+        home = folder / "runs" / run.origin
         result = json.loads((home / Artifact.RESULT).read_bytes())
         _demand_digests(home, result["files"])
         [
@@ -211,7 +222,8 @@ def _verify(contents: Contents, folder: Path) -> None:
             for value in (result["score"], result["evaluations"], *result["metrics"].values())
         ]
         load_curves(home / Artifact.CURVES, 1, 1)
-        for holder in load_champion(home / Artifact.CHAMPION).stored_inputs.values():
+        held = {} if run.published else load_champion(home / Artifact.CHAMPION).stored_inputs
+        for holder in held.values():
             if not any(name.startswith(f"inputs/{holder}/") for name in contents.digests):
                 raise ValueError("an input file is missing")
 

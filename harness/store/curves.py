@@ -17,11 +17,11 @@ EVALUATIONS = "evaluations"
 
 def pack_curves(curves: Array) -> bytes:
     """The times are kept apart, so that the rest is the same bit for bit in every repetition."""
-    metrics, seconds = repack_fields(curves[metric_names(curves)]), curves[CPU_SECONDS]
+    parts = {"curves": repack_fields(curves[metric_names(curves)])}
+    if CPU_SECONDS in (curves.dtype.names or ()):
+        parts[CPU_SECONDS] = curves[CPU_SECONDS].astype(np.float32)
     with warnings.catch_warnings(action="ignore"):  # about old NumPy, if a name is not Latin
-        np.savez_compressed(
-            file := io.BytesIO(), curves=metrics, cpu_seconds=seconds.astype(np.float32)
-        )
+        np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **parts)
     return file.getvalue()
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from harness.engine.champion import load_champion
 from harness.registry.choice import InputFile
@@ -18,7 +19,7 @@ from .index import Index
 from .layout import Artifact, Entry, Kind, Tag
 from .outcomes import read_outcome, store_once
 from .plans import Roster, name_for_import, read_plan, save_plan
-from .seeds import metric_points, run_params, seeds_experiment
+from .seeds import metric_points, planned_params, run_params, seeds_experiment
 
 
 def import_bundle(index: Index, contents: Contents, folder: Path) -> tuple[Plan, Entry, int]:
@@ -72,42 +73,47 @@ def _add(
     tags |= {"experiment": experiment.name, "method": cell.method, "point": cell.point}
     tags |= {"processor": run.processor, "versions": run.versions}
     tags |= {} if run.failure is None else {Tag.FAILURE: run.failure}
+    tags |= {Tag.PUBLISHED: run.published} if run.published else {}
     name = " ".join(filter(None, [cell.method, cell.point, f"seed {seed}"]))
     entry = store.create_run(seeds_experiment(title, experiment.name), name, Kind.SEED, tags)
     index.add(entry)
     if run.failure is None:
-        home = Path(
-            shutil.copytree(
-                folder / "runs" / run.origin, store.artifacts.stage(entry), dirs_exist_ok=True
-            )
-        )
-        champion, result = (
-            load_champion(home / Artifact.CHAMPION),
-            json.loads((home / Artifact.RESULT).read_bytes()),
-        )
-        if champion.stored_inputs:
-            held = {
-                name: _store_input(index, folder / "inputs" / old)
-                for name, old in champion.stored_inputs.items()
-            }
-            replace(champion, stored_inputs=held).save(champion.folder)
+        home = store.artifacts.stage(entry)
+        shutil.copytree(folder / "runs" / run.origin, home, dirs_exist_ok=True)
+        result = json.loads((home / Artifact.RESULT).read_bytes())
+        if run.published:
+            method = next(each for each in experiment.methods if each.label == cell.method)
+            point = next(each for each in experiment.points if each.label == cell.point)
+            params = planned_params(experiment, method, point.values)
+        else:
+            params = _settle_champion(index, experiment, home, folder)
             result["files"] = {
                 name: digest_bytes((home / name).read_bytes()) for name in result["files"]
             }
         result["imported_from"] = run.processor
         write_whole(home / Artifact.RESULT, json.dumps(result).encode(), is_precious=False)
-        plugins = (
-            (champion.encoding, champion.encoding_params),
-            (champion.task, champion.task_params),
-        )
-        params = {"seed": seed, **run_params(experiment, champion.scramble, *plugins)}
         curves = load_curves(home / Artifact.CURVES)
-        store.log(entry, metric_points(experiment, curves, 0, result), params)
+        store.log(entry, metric_points(experiment, curves, 0, result), {"seed": seed, **params})
         store.artifacts.publish(entry)
         store.set_status(entry, "FINISHED", result.get("seconds", 0))
     else:
         store.set_status(entry, "FAILED")
     return entry
+
+
+def _settle_champion(
+    index: Index, experiment: Experiment, home: Path, bundle: Path
+) -> dict[str, Any]:
+    """Put its large input files into this store. Returns its run's parameters."""
+    champion = load_champion(home / Artifact.CHAMPION)
+    if champion.stored_inputs:
+        held = {
+            name: _store_input(index, bundle / "inputs" / old)
+            for name, old in champion.stored_inputs.items()
+        }
+        replace(champion, stored_inputs=held).save(champion.folder)
+    plugins = (champion.encoding, champion.encoding_params), (champion.task, champion.task_params)
+    return run_params(experiment, champion.scramble, *plugins)
 
 
 def _store_input(index: Index, folder: Path) -> str:

@@ -5,7 +5,7 @@ Every step can be repeated, so a command that is killed at any moment is simply 
 
 import json
 import pickle
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,24 +15,28 @@ from harness.suite.plan import Experiment, Plan
 from harness.suite.runs import Run
 
 from .artifacts import write_whole
+from .curves import pack_curves
 from .layout import COMMANDS, Artifact, Entry, Kind, Tag
-from .outcomes import save_outcome, store_inputs
+from .outcomes import save_files, save_outcome, store_inputs
 from .plans import Roster, save_plan, save_roster
+from .published import Maker, Offer
 from .reuse import Reuse
 from .seeds import metric_points, run_params, seeds_experiment
 from .tracking import STORE_ERRORS, if_permitted
 
 _SECONDS_WORTH_A_FLUSH = 2
 """A power cut may cost a run that has taken less. A kill costs no checkpoint at all."""
+_RUNS_IN_A_BATCH = 200
+"""Other commands, and the UI, wait for the database while a batch is written."""
 
 
 class Journal:
     """One command's writes. The plan is stored at once, so that it can always be reported on."""
 
-    def __init__(self, reuse: Reuse, plan: Plan, source: str) -> None:
+    def __init__(self, reuse: Reuse, plan: Plan, source: str, offers: Mapping[str, Offer]) -> None:
         self._reuse, self._index, self._store = reuse, reuse.index, reuse.index.store
-        versions = {name: each for name, each in plan.versions.items() if name != "processor"}
-        self._title, self._versions = plan.title, json.dumps(versions)
+        self._versions = {name: each for name, each in plan.versions.items() if name != "processor"}
+        self._title = plan.title
         self._experiments = {each.name: each for each in plan.experiments}
         self._open: dict[str, Entry] = {}
         self._logged: dict[str, int] = {}
@@ -42,6 +46,7 @@ class Journal:
         # This takes the store's lock, for which nothing may wait inside a batch.
         self._store.experiment_id(COMMANDS)
         self._tidy()
+        self._take_in(plan, offers)
         for run in plan.runs():
             if reuse.is_fresh:
                 self._retire(run)
@@ -49,7 +54,7 @@ class Journal:
                 self._adopt(run, entry)
         with self._store.backend.batch():
             self.command = save_plan(self._index, plan, source, self._roster)
-        self.reused = set(self._roster.reused)
+        self.reused = {key: self._index.by_id[each] for key, each in self._roster.reused.items()}
 
     def __enter__(self) -> "Journal":
         return self
@@ -105,7 +110,8 @@ class Journal:
     def _write(self, latest: tuple[Run, Progress]) -> None:
         run, progress = latest
         if run.key not in self._open:
-            self._open[run.key] = self._create(run, progress)
+            maker = Maker(processor=progress.processor, versions=self._versions)
+            self._open[run.key] = self._create(run, maker, {Tag.COMMAND: self.command.run_id})
         entry, experiment = self._open[run.key], self._experiments[run.experiment]
         params = None if run.key in self._logged else _params(experiment, run)
         champion, logged = progress.champion, self._logged.get(run.key, 0)
@@ -121,6 +127,28 @@ class Journal:
             self._store.set_tag(entry, Tag.FAILURE, failure.cause)
             self._end(run, entry, "FAILED", progress.seconds or self._seconds_so_far(entry))
 
+    def _take_in(self, plan: Plan, offers: Mapping[str, Offer]) -> None:
+        """Published runs enter the store as finished ones, with no champion and no time spent."""
+
+        def write(run: Run) -> None:
+            then, curves, dependencies = offers[run.key]
+            experiment = self._experiments[run.experiment]
+            entry = self._create(run, then.maker, {Tag.PUBLISHED: str(then.maker)})
+            result = then.totals | {"metrics": then.metrics_for(run.recipe)}
+            files = {Artifact.CURVES: pack_curves(curves)}
+            result = save_files(self._index, entry, files, result | {"dependencies": dependencies})
+            points = metric_points(experiment, curves, 0, result)
+            self._store.log(entry, points, _params(experiment, run))
+            self._store.artifacts.publish(entry)
+            self._store.set_status(entry, "FINISHED", 0)
+            self._supersede(run, entry)
+
+        runs = list({run.key: run for run in plan.runs() if run.key in offers}.values())
+        for name in dict.fromkeys(run.experiment for run in runs):
+            self._store.experiment_id(seeds_experiment(self._title, name))
+        for first in range(0, len(runs), _RUNS_IN_A_BATCH):
+            self._store.backend.write_each(write, runs[first : first + _RUNS_IN_A_BATCH])
+
     def _adopt(self, run: Run, entry: Entry) -> None:
         self._roster.reused[run.key] = entry.run_id
         if entry.tags.get(Tag.SUPERSEDED):
@@ -128,23 +156,22 @@ class Journal:
 
     def _retire(self, run: Run) -> None:
         """So that `--fresh` holds even if the command is stopped and given again without it."""
-        self._roster.retired += [entry.run_id for entry in self._index.finished(run.key)]
+        self._roster.retired += [run.key, *(each.run_id for each in self._index.finished(run.key))]
         checkpoint, locks = self._reuse.checkpoints / run.key, self._store.locks
         if checkpoint.exists() and locks.claim(run.key):
             checkpoint.unlink(missing_ok=True)
             locks.release(run.key)
 
-    def _create(self, run: Run, progress: Progress) -> Entry:
-        tags = {
+    def _create(self, run: Run, maker: Maker, origin: dict[str, str]) -> Entry:
+        tags = origin | {
             Tag.KEY: run.key,
             Tag.SETTING: run.recipe.setting(run.seed),
-            Tag.COMMAND: self.command.run_id,
             Tag.SUITE: self._title,
             "experiment": run.experiment,
             "method": run.method,
             "point": run.point,
-            "processor": progress.processor,
-            "versions": self._versions,
+            "processor": maker.processor,
+            "versions": json.dumps(maker.versions),
         }
         experiment = seeds_experiment(self._title, run.experiment)
         entry = self._store.create_run(experiment, run.name, Kind.SEED, tags)

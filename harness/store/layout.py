@@ -9,6 +9,8 @@ READABLE_FORMATS = ("1", "2")
 """Format 1 has no digests and no dependencies, and its manifests name their runs."""
 COMMANDS = "harness commands"
 """The experiment that holds the plan of each command, and large input files."""
+PUBLISHED_SECONDS = "published_cpu_seconds"
+"""A published run has this in place of `cpu_seconds`, which is only ever measured here."""
 WHOLE_SWEEP = "all"
 """The point of the run that has a method's score at every point."""
 
@@ -25,6 +27,7 @@ class Tag:
     SOURCE = "harness.source"
     COMMAND = "harness.command"
     ORIGIN = "harness.origin"
+    PUBLISHED = "harness.published"
     FRESH = "harness.fresh"
     OUTDATED = "harness.out_of_date"
     NAME = "mlflow.runName"
@@ -61,7 +64,7 @@ INDEXED_TAGS = (
     *(Tag.FORMAT, Tag.KIND, Tag.OWNER, Tag.KEY),
     *(Tag.SETTING, Tag.FAILURE, Tag.SUPERSEDED, Tag.SUITE),
     *(Tag.SOURCE, Tag.COMMAND, Tag.FRESH, Tag.ORIGIN),
-    *(Tag.SUMMARY, Tag.COLOUR, Tag.OUTDATED),
+    *(Tag.SUMMARY, Tag.COLOUR, Tag.OUTDATED, Tag.PUBLISHED),
 )
 
 

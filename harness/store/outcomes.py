@@ -14,9 +14,9 @@ from harness.suite.runs import Run
 from .artifacts import Damaged, write_whole
 from .curves import load_curves, pack_curves
 from .index import Index
-from .layout import COMMANDS, FORMAT, Artifact, Entry, Kind, Tag
+from .layout import COMMANDS, FORMAT, PUBLISHED_SECONDS, Artifact, Entry, Kind, Tag
 
-TOTALS = ("score", "evaluations", "cpu_seconds", "invalid", "memory_mb")
+TOTALS = ("score", "evaluations", "cpu_seconds", PUBLISHED_SECONDS, "invalid", "memory_mb")
 _LARGEST_COPIED = 16_000
 """A larger input file is stored once, and not with each champion."""
 _ALIKE_IN_ALL_SEEDS = (f"{Artifact.CHAMPION}/coordinates", f"{Artifact.CHAMPION}/inputs/")
@@ -24,30 +24,20 @@ _ALIKE_IN_ALL_SEEDS = (f"{Artifact.CHAMPION}/coordinates", f"{Artifact.CHAMPION}
 
 def store_inputs(index: Index, run: Run) -> dict[str, str]:
     """For each of a run's large input files, the id of the run that holds it."""
-    files = (file for choice in run.recipe.plugins for file in choice.files)
-    large = (file for file in files if len(file.content) > _LARGEST_COPIED)
+    large = (file for file in _inputs(run) if len(file.content) > _LARGEST_COPIED)
     return {file.name.as_posix(): store_once(index, file) for file in large}
 
 
 def save_outcome(
     index: Index, entry: Entry, run: Run, progress: Progress, champion: Champion
 ) -> dict[str, Any]:
-    folder = index.store.artifacts.stage(entry)
-    inputs = (file for choice in run.recipe.plugins for file in choice.files)
-    export = {file.name.as_posix(): file.content for file in inputs} | champion.files()
+    export = {file.name.as_posix(): file.content for file in _inputs(run)} | champion.files()
     files = {Artifact.CURVES: pack_curves(progress.curves)} | {
         f"{Artifact.CHAMPION}/{name}": content
         for name, content in export.items()
         if name not in champion.stored_inputs
     }
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if name.startswith(_ALIKE_IN_ALL_SEEDS):
-            index.store.artifacts.write_shared(folder / name, content)
-        else:
-            (folder / name).write_bytes(content)
     result = {
-        "format": FORMAT,
         "score": champion.score,
         "evaluations": progress.evaluations,
         "cpu_seconds": progress.cpu_seconds,
@@ -55,12 +45,29 @@ def save_outcome(
         "memory_mb": round(progress.memory / 1e6),
         "seconds": progress.seconds,
         "metrics": champion.metrics,
-        "files": {name: digest_bytes(content) for name, content in files.items()},
         "dependencies": progress.dependencies,
     }
+    return save_files(index, entry, files, result)
+
+
+def save_files(
+    index: Index, entry: Entry, files: dict[str, bytes], result: dict[str, Any]
+) -> dict[str, Any]:
+    folder = index.store.artifacts.stage(entry)
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if name.startswith(_ALIKE_IN_ALL_SEEDS):
+            index.store.artifacts.write_shared(folder / name, content)
+        else:
+            (folder / name).write_bytes(content)
+    digests = {name: digest_bytes(content) for name, content in files.items()}
+    index.outcomes[entry.run_id] = result = {"format": FORMAT, **result, "files": digests}
     write_whole(folder / Artifact.RESULT, json.dumps(result).encode(), is_precious=False)
-    index.outcomes[entry.run_id] = result
     return result
+
+
+def _inputs(run: Run) -> list[InputFile]:
+    return [file for choice in run.recipe.plugins for file in choice.files]
 
 
 def read_outcome(index: Index, entry: Entry) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Roster:
     reused: dict[str, str] = field(default_factory=dict)
     """A run's id, by its key."""
     retired: list[str] = field(default_factory=list)
-    """The runs that `--fresh` has set aside."""
+    """The runs that `--fresh` has set aside, and the keys of those that it is to make."""
     made: dict[str, str] = field(default_factory=dict)
     """Only in format 1, whose runs have no such tag."""
 

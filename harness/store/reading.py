@@ -62,6 +62,7 @@ def _rows(
             for seed, key in zip(experiment.seeds, cell.keys, strict=True):
                 if entry := stands_for(key):
                     own = {"seed": seed, "reused": key in roster.reused, "run_id": entry.run_id}
+                    own["published"] = entry.tags.get(Tag.PUBLISHED, "")
                     try:
                         yield labels | own | _outcome(index, entry)
                     except Damaged as error:

@@ -11,7 +11,7 @@ from harness.suite.plan import Plan
 
 RUN_COLUMNS = [
     *("experiment", "method", "point", "seed", "status", "score", "evaluations", "cpu_seconds"),
-    *("reused", "run_id", "invalid", "failure"),
+    *("reused", "run_id", "invalid", "failure", "published"),
 ]
 
 

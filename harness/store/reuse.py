@@ -10,14 +10,17 @@ from harness.suite.runs import Run
 
 from .artifacts import Damaged
 from .index import Index
-from .layout import Entry, Kind, Tag
+from .layout import PUBLISHED_SECONDS, Entry, Kind, Tag
 from .outcomes import read_outcome
 from .plans import read_roster
 
 
 class Reuse:
-    def __init__(self, index: Index, snapshot: Snapshot, is_fresh: bool) -> None:
+    def __init__(
+        self, index: Index, snapshot: Snapshot, is_fresh: bool, takes_published: bool
+    ) -> None:
         self.index, self.is_fresh, self._snapshot = index, is_fresh, snapshot
+        self._takes_published = takes_published
         self.checkpoints = index.store.location.folder / "checkpoints"
         self._retired: set[str] = set()
         for entry in index.of_kind(Kind.PLAN):
@@ -26,8 +29,13 @@ class Reuse:
                     self._retired.update(read_roster(index, entry).retired)
 
     def stored(self, run: Run) -> Entry | None:
-        candidates = () if self.is_fresh else self.index.finished(run.key)
+        candidates = () if self.is_fresh else self._usable(self.index.finished(run.key))
         return next((entry for entry in candidates if not self._objection(run, entry)), None)
+
+    def awaits_fresh(self, run: Run) -> bool:
+        """Whether a command with `--fresh` has set out to make it, and none has made it since."""
+        made = (entry.run_id for entry in self.index.finished(run.key))
+        return run.key in self._retired and self._retired.issuperset(made)
 
     def checkpoint(self, run: Run) -> Progress | None:
         progress = self.read_checkpoint(run.key)
@@ -42,7 +50,7 @@ class Reuse:
 
     def why_again(self, run: Run) -> str | None:
         """For a run that is not stored: what is wrong with the last time that it finished."""
-        earlier = self.index.finished(run.key)[::-1] or self.index.predecessors(run)
+        earlier = self._usable(self.index.finished(run.key)[::-1] or self.index.predecessors(run))
         if self.is_fresh or not earlier:
             return None
         entry, owners = earlier[-1], [choice for choice in run.recipe.choices if choice.files]
@@ -50,6 +58,10 @@ class Reuse:
             names = ", ".join({file.origin.name: 0 for each in owners for file in each.files})
             return f"{owners[0].name} has changed ({names})"
         return self._objection(run, entry) or "their parameters have changed"
+
+    def _usable(self, entries: list[Entry]) -> list[Entry]:
+        """A published run stands in only for a suite that asks for such."""
+        return [each for each in entries if self._takes_published or Tag.PUBLISHED not in each.tags]
 
     def _objection(self, run: Run, entry: Entry) -> str | None:
         if entry.run_id in self._retired:
@@ -62,7 +74,7 @@ class Reuse:
             )
         if "dependencies" not in outcome:
             return "an earlier version stored them, without what they depend on"
-        if run.time_limit is not None and outcome["seconds"] > run.time_limit:
+        if not run.allows(outcome.get(PUBLISHED_SECONDS, outcome.get("seconds", 0))):
             return "they took longer than the time limit"
         read = outcome["dependencies"]
         if "imported_from" in outcome:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from harness.api.arrays import Array
-from harness.suite.plan import Experiment
+from harness.suite.plan import Experiment, Method
 
 from .curves import logged_generations, metric_names
 from .outcomes import TOTALS
@@ -35,6 +35,15 @@ def run_params(
         params |= {f"encoding.optimizer.{key}": value for key, value in table.items()}
         params["encoding.optimizer"] = params.pop("encoding.optimizer.plugin")
     return params
+
+
+def planned_params(
+    experiment: Experiment, method: Method, point: Mapping[str, Any]
+) -> dict[str, Any]:
+    """As far as a plan knows them, which is without the task's defaults."""
+    task = {**experiment.task_params, **point, **method.task}
+    plugins = (method.plugin, method.params), (experiment.task, task)
+    return run_params(experiment, experiment.scramble, *plugins)
 
 
 def metric_points(

@@ -11,7 +11,7 @@ from .colours import choose_colour
 from .index import Index
 from .layout import WHOLE_SWEEP, Entry, Kind, Tag
 from .members import Member, read_members, save_members
-from .notes import note_tags
+from .notes import note_tags, plain
 from .tracking import if_permitted
 
 Labels = tuple[str, str]
@@ -53,6 +53,8 @@ class Content:
     points: Iterable[tuple[str, int, float]]
     params: Mapping[str, Any]
     seconds: float
+    published: str
+    """Which of its seeds were not run here, if any."""
 
 
 def summary_of(entry: Entry) -> Summary:
@@ -111,7 +113,9 @@ class Summaries:
         made, store = content(), self._store
         old = store.backend.details(before.run_id).tags if before else {}
         tags = {k: v for k, v in old.items() if not k.startswith("harness.") and k != Tag.NAME}
-        tags |= note_tags(made.note, old) | {Tag.KEY: key, Tag.SUMMARY: record}
+        origin = f"Published, and not run here: {plain(made.published)}.\n\n" * bool(made.published)
+        tags |= note_tags(origin + made.note, old) | {Tag.KEY: key, Tag.SUMMARY: record}
+        tags |= {Tag.PUBLISHED: made.published} if made.published else {}
         tags |= {"experiment": self._experiment, "method": labels[0]}
         tags |= {"point": labels[1], Tag.COLOUR: self._colour(labels, colour)}
         entry = store.create_run(self._name, summary.name(), Kind.SUMMARY, tags)

@@ -8,7 +8,7 @@ from harness.api.task import Score
 from harness.suite.claims import is_number
 from harness.suite.runs import digest_json
 
-from .layout import WHOLE_SWEEP, Tag
+from .layout import PUBLISHED_SECONDS, WHOLE_SWEEP, Tag
 from .tracking import legal_key
 
 MAIN_VIEW = "harness"
@@ -37,7 +37,7 @@ def place_of(values: Mapping[str, Any]) -> Place:
 
 
 def comparison_views(
-    score: Score, points: Mapping[str, Mapping[str, Any]], has_leftovers: bool
+    score: Score, points: Mapping[str, Mapping[str, Any]], has_leftovers: bool, has_published: bool
 ) -> dict[str, str]:
     """As experiment tags. A sweep has one view of all its points, and one of each."""
 
@@ -45,11 +45,13 @@ def comparison_views(
         shown = [f"tags.point = '{point}'"] if point else []
         shown += [f"tags.`{Tag.SUPERSEDED}` IS NULL"] if has_leftovers else []
         metrics = (order, "score_low", "score_high", "seeds", "failed", "missing", "cpu_seconds")
+        columns = [f"metrics.`{metric}`" for metric in metrics]
+        columns += [f"metrics.`{PUBLISHED_SECONDS}`", f"tags.`{Tag.PUBLISHED}`"] * has_published
         state = {
             "searchFilter": " AND ".join(shown),
             "orderByKey": f"metrics.`{order}`",
             "orderByAsc": score.minimize,
-            "selectedColumns": [f"metrics.`{metric}`" for metric in metrics],
+            "selectedColumns": columns,
         }
         return _view(name, score, charts, state)
 

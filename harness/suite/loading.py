@@ -34,6 +34,8 @@ class Suite:
     """As the command names it."""
     files: list[Path]
     """Its own and those that it extends, resolved."""
+    published: Path | None
+    """The file with results that need not be made here."""
     without: tuple[str, ...] = ()
     """The labels of methods to leave out."""
 
@@ -95,17 +97,23 @@ def load_suite(
             changes = _profiles(table).get(profile or "", {})
             merged = merge(table, changes if isinstance(changes, dict) else {}) | budget
             experiments[label] = validate(ExperimentTable, merged, _where(path, profile, label))
-    plugins = [path.parent / Path(plugin).expanduser() for plugin in top.plugins]
-    for plugin in plugins:
-        if not plugin.is_file():
-            raise BadInput(f"{path}: plugins: there is no file {plugin}; correct the path")
+    plugins = [_beside(path, "plugins", plugin) for plugin in top.plugins]
+    published = _beside(path, "published", top.published) if top.published else None
     if text is None or "extends" in document:  # so that a report shows all that was run
-        flat = {key: value for key, value in whole.items() if key not in SHARED_KEYS}
+        flat = {
+            key: value for key, value in whole.items() if key not in (*SHARED_KEYS, "published")
+        }
         text = tomli_w.dumps(json.loads(json.dumps(flat | {"experiments": tables}, default=repr)))
     found: list[Path | type] = [*plugins, *classes]
     given = name if isinstance(source, Mapping) else str(source)
-    origin = given, files if not isinstance(source, Mapping) else [], tuple(without)
+    origin = given, files if not isinstance(source, Mapping) else [], published, tuple(without)
     return Suite(path, name, profile, text, top.description, found, experiments, *origin)
+
+
+def _beside(suite: Path, key: str, given: str) -> Path:
+    if not (path := suite.parent / Path(given).expanduser()).is_file():
+        raise BadInput(f"{suite}: {key}: there is no file {path}; correct the path")
+    return path
 
 
 def _with_shared(document: Document, table: Document) -> Document:

@@ -73,6 +73,9 @@ class Run:
     def key(self) -> str:
         return self.recipe.key(self.seed)
 
+    def allows(self, seconds: float) -> bool:
+        return self.time_limit is None or seconds <= self.time_limit
+
     @property
     def name(self) -> str:
         return " ".join(filter(None, [self.method, self.point, f"seed {self.seed}"]))

@@ -101,4 +101,5 @@ class SuiteTable(SharedKeys):
     extends: str | None = None
     description: str = ""
     plugins: list[str] = Field(default_factory=list)
+    published: str = ""
     experiments: dict[Label, dict[str, Any]] = Field(min_length=1)

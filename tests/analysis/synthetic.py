@@ -61,6 +61,7 @@ def results(*experiments, extra=lambda score: {}, pictures=(), costs=True):
                 run_id = f"{len(rows):032x}"
                 row = {"experiment": made.name, "method": label, "point": made.points[point].label}
                 row |= {"seed": seed, "reused": seed == 0, "run_id": run_id, "invalid": 0}
+                row["published"] = ""
                 if score == FAILS:
                     rows.append(row | {"status": "failed", "failure": "ValueError: <b>[red]boom"})
                 elif score != PENDING:

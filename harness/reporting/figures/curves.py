@@ -49,7 +49,8 @@ def draw_curves(results: Results, samples: Samples, looks: dict[str, Look]) -> I
         axes.locator_params("x", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10])
     yield drawing
 
-    if known := [budget for budget in SPENT if read[middle][budget, "test"]]:
+    comparable = filter(samples.is_comparable, SPENT)
+    if known := [budget for budget in comparable if read[middle][budget, "test"]]:
         spent = [(middle, samples.points[middle], read[middle][each, "test"]) for each in known]
         caption = "The champion as tested, against what its run has spent by then."
         drawing = _draw_panels("anytime", caption, samples, looks, spent)
@@ -128,9 +129,10 @@ def _draw_panels(
 
 def _draw_run_lengths(samples: Samples, looks: dict[str, Look]) -> Drawing:
     """As COCO's empirical distributions, with all of a sweep's points together."""
-    figure, grid = panels(2, 2, 2.3, legend=list(looks.values()))
+    budgets = list(filter(samples.is_comparable, SPENT))
+    figure, grid = panels(len(budgets), len(budgets), 2.3, legend=list(looks.values()))
     never = samples.failed | (samples.metrics["reached_level"] == 0)
-    for axes, (budget, name) in zip(grid, _SPENT_NAMES.items(), strict=True):
+    for axes, budget in zip(grid, budgets, strict=True):
         needed = samples.metrics[f"{budget}_to_level"]
         counted = (never | np.isfinite(needed)).sum(axis=(1, 2))
         spent = np.concatenate([needed, samples.metrics[budget]])
@@ -139,7 +141,7 @@ def _draw_run_lengths(samples: Samples, looks: dict[str, Look]) -> Drawing:
             if counted[index]:
                 hits = np.sort(needed[index][np.isfinite(needed[index])])
                 _draw_shares(axes, [first / 2, *hits, last], counted[index], looks[method])
-        axes.set(xlabel=name, ylim=(-3, 103), yticks=range(0, 101, 25))
+        axes.set(xlabel=_SPENT_NAMES[budget], ylim=(-3, 103), yticks=range(0, 101, 25))
         log_scale(axes.xaxis, ticks=6)
     grid[0].set_ylabel("% of runs at the level")
     score = f"{samples.experiment.score.name} of {samples.experiment.level:g}"

@@ -66,7 +66,8 @@ def draw_scores(samples: Samples, looks: dict[str, Look]) -> Iterator[Drawing]:
         axis = axis.side_by_side()
     yield _draw_sweep(samples, looks, axis)
     yield _draw_sweep_seeds(samples, looks, axis.side_by_side())
-    yield _draw_sweep_costs(samples, looks, axis)
+    if _costs(samples):
+        yield _draw_sweep_costs(samples, looks, axis)
 
 
 def draw_ranking(ranking: pd.DataFrame, looks: dict[str, Look]) -> Drawing:
@@ -80,7 +81,7 @@ def draw_ranking(ranking: pd.DataFrame, looks: dict[str, Look]) -> Drawing:
 
 
 def _costs(samples: Samples) -> dict[str, Array]:
-    return {name: samples.metrics[key] for key, name in _COSTS.items() if key in samples.metrics}
+    return {_COSTS[key]: samples.metrics[key] for key in filter(samples.is_comparable, _COSTS)}
 
 
 def _rows_of_methods(
