@@ -1,4 +1,4 @@
-"""Finds the published runs that can stand for a command's: see docs/leaderboard.md."""
+"""Finds the published runs that can stand for a command's: see docs/publishing.md."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
