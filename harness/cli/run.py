@@ -42,8 +42,8 @@ def run(
 def tune(
     suite: options.Suite,
     out: Annotated[Path, Option(metavar="FILE", help="The suite to write, with the winners.")],
-    trials: Annotated[int, Option(metavar="N", help="For every method alike.")] = 20,
-    seeds: Annotated[int, Option(metavar="N", help="Runs in a trial, on seeds of their own.")] = 3,
+    trials: Annotated[int | None, Option(metavar="N", help="For every method alike (20).")] = None,
+    seeds: Annotated[int | None, Option(metavar="N", help="Runs in a trial (3).")] = None,
     profile: options.Profile = None,
     only: options.Only = None,
     without: options.Without = None,

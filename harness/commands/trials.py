@@ -28,8 +28,6 @@ from .planner import Planner
 _ROUND = 4
 """Trials of a method that run side by side. It is fixed, so that the workers change nothing."""
 _RANDOM_TRIALS = 5
-_SEED_OFFSET = 1_000_000
-"""Beyond the seeds that any one command can report."""
 Settings = dict[str, Any]
 
 
@@ -77,18 +75,29 @@ class _Search:
 
 
 class Tuner:
-    def __init__(self, suite: Suite, plan: Plan, planner: Planner, console: Console) -> None:
+    def __init__(
+        self,
+        suite: Suite,
+        plan: Plan,
+        efforts: Mapping[str, Tuning],
+        planner: Planner,
+        console: Console,
+    ) -> None:
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self._suite, self._plan, self._planner, self._console = suite, plan, planner, console
-        self._first_seed = _SEED_OFFSET + max(each.seeds[0] for each in plan.experiments)
+        self._suite, self._plan, self._efforts = suite, plan, efforts
+        self._planner, self._console = planner, console
         self._searches = [
             _Search(experiment, method, space, _new_study())
             for experiment in plan.experiments
             for method in experiment.methods
-            if (space := self._space(method))
+            if method.label not in efforts[experiment.name].parameters
+            and (space := self._space(method))
         ]
         if not self._searches:
-            raise BadInput(f"{suite.path}: no method has anything to tune; give one a `tune` table")
+            raise BadInput(
+                f"{suite.path}: no method has anything to tune; --add one, or give a `tune` table "
+                "to one that has not been tuned"
+            )
         extremes = [(search, each) for search in self._searches for each in search.extremes()]
         self._plan_trials(
             [(search, f"tune {n}", each) for n, (search, each) in enumerate(extremes)]
@@ -118,16 +127,19 @@ class Tuner:
             "complexity": None,
             "tuning": None,
         }
-        changes = bare | {"first_seed": self._first_seed}
-        experiments = {
-            name: self._suite.experiments[name].model_copy(update=changes | {"methods": own})
-            for name, own in methods.items()
-        }
+        experiments = {}
+        for each, own in methods.items():
+            budget = self._efforts[each].model_dump(exclude={"trials", "parameters"})
+            changes = bare | budget | {"methods": own}
+            experiments[each] = self._suite.experiments[each].model_copy(update=changes)
         suite = replace(self._suite, name=f"{name} tuning", experiments=experiments, without=())
         return self._planner.plan(suite)
 
-    def run(self, trials: int, location: Location) -> pd.DataFrame:
-        rows = []
+    def _trials(self, search: _Search) -> int:
+        return self._efforts[search.experiment.name].trials
+
+    def run(self, location: Location) -> pd.DataFrame:
+        rows, trials = [], max(map(self._trials, self._searches))
         with open_store(location) as store:
             index = Index(store)
             name = name_for(index, self._suite.path, self._suite.name)
@@ -146,7 +158,12 @@ class Tuner:
         )
 
     def _round(self, numbers: range, index: Index, name: str) -> Iterator[dict[str, Any]]:
-        asked = [(each, n, *each.propose(n)) for each in self._searches for n in numbers]
+        asked = [
+            (each, n, *each.propose(n))
+            for each in self._searches
+            for n in numbers
+            if n < self._trials(each)
+        ]
         plan = self._plan_trials([(each, f"trial {n + 1}", s) for each, n, _, s in asked], name)
         planner = self._planner
         reuse = Reuse(index, planner.snapshot, is_fresh=False, takes_published=False)
@@ -174,22 +191,12 @@ class Tuner:
             (each.experiment.name, each.method.label): each.best()[0] for each in self._searches
         }
 
-    def records(self, trials: int) -> dict[str, Tuning]:
-        return {
-            experiment.name: Tuning(
-                trials=trials,
-                seeds=len(experiment.seeds),
-                first_seed=self._first_seed,
-                population=experiment.population,
-                generations=experiment.generations,
-                parameters={
-                    each.method.label: list(each.space)
-                    for each in self._searches
-                    if each.experiment is experiment and not math.isnan(each.best()[1])
-                },
-            )
-            for experiment in self._plan.experiments
-        }
+    def records(self) -> dict[str, Tuning]:
+        records = {name: effort.model_copy(deep=True) for name, effort in self._efforts.items()}
+        for each in self._searches:
+            if not math.isnan(each.best()[1]):
+                records[each.experiment.name].parameters[each.method.label] = list(each.space)
+        return records
 
     def print_winners(self) -> None:
         self._console.print("\nThe mean score on the tuning seeds, as given and at best:")

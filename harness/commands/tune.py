@@ -12,8 +12,7 @@ from harness.engine.pool import Pool
 from harness.registry import Source
 from harness.store.location import Location
 from harness.suite.loading import SuiteSource, load_suite
-from harness.suite.schema import MAX_RUNS
-from harness.suite.tuned import check_destination, tuned_text
+from harness.suite.tuned import check_destination, tuned_text, tuning_efforts
 
 from .output import make_console
 from .planner import Planner, listed
@@ -26,8 +25,8 @@ def tune(
     suite: SuiteSource,
     *,
     out: str | os.PathLike[str],
-    trials: int = 20,
-    seeds: int = 3,
+    trials: int | None = None,
+    seeds: int | None = None,
     profile: str | None = None,
     only: str | Sequence[str] = (),
     without: str | Sequence[str] = (),
@@ -43,16 +42,16 @@ def tune(
 ) -> "pd.DataFrame":
     """Give every method the same number of trials, and write a suite with the winners to `out`.
 
-    A trial is `seeds` runs, on seeds that the suite does not report. The other arguments are
-    those of `harness.run`. Returns a row for each trial.
+    There are 20 `trials` by default, each of 3 `seeds` that the suite does not report. Where the
+    suite has been tuned, only its newcomers are, and just as the others were. The other arguments
+    are those of `harness.run`. Returns a row for each trial.
     """
     console, destination = make_console(quiet), Path(out).expanduser()
     if find_spec("optuna") is None:
         raise BadInput("tuning needs Optuna; install the harness's `tune` extra")
     budget = {"population": population, "generations": generations, "seeds": seeds}
     loaded = load_suite(suite, profile, listed(only), listed(without), **budget)
-    if not 1 <= trials * seeds <= MAX_RUNS:
-        raise BadInput(f"--trials: expected from 1 to {MAX_RUNS // seeds:,}, got {trials}")
+    efforts = tuning_efforts(loaded, budget | {"trials": trials})
     check_destination(destination, loaded)
     location = Location.find(tracking_uri)
     options = {"profile": profile, "only": only, "without": without, "plugin": plugins, "add": add}
@@ -61,12 +60,12 @@ def tune(
         plan = planner.plan(loaded, planner.additions)
         from .trials import Tuner
 
-        tuner = Tuner(loaded, plan, planner, console)
-        table = tuner.run(trials, location)
+        tuner = Tuner(loaded, plan, efforts, planner, console)
+        table = tuner.run(location)
     from harness.store.artifacts import write_whole
 
     files = [Path(each) for each in listed(plugins) if isinstance(each, str | os.PathLike)]
-    text = tuned_text(loaded, plan, tuner.winners(), tuner.records(trials), files, destination)
+    text = tuned_text(loaded, plan, tuner.winners(), tuner.records(), files, destination)
     write_whole(destination, text.encode())
     tuner.print_winners()
     again = f"harness run {destination}{f' --profile {profile}' if profile else ''}"

@@ -1,4 +1,4 @@
-"""The suite that `harness tune` writes."""
+"""What `harness tune` takes from a suite, and the suite that it writes."""
 
 import os
 import tomllib
@@ -13,9 +13,33 @@ from harness.api.errors import BadInput
 from .documents import merge, moved, path_from, shipped_suites
 from .loading import Suite
 from .plan import Plan
+from .schema import MAX_RUNS
 from .spaces import Tuning
 
 _HEADER = "# Written by `harness tune`.\n"
+_USUAL = {"trials": 20, "seeds": 3}
+_SEED_OFFSET = 1_000_000
+"""Beyond the seeds that any one command can report."""
+
+
+def tuning_efforts(suite: Suite, options: Mapping[str, int | None]) -> dict[str, Tuning]:
+    """For each experiment. One that has been tuned keeps its effort, so that it stays equal."""
+    given = {name: value for name, value in options.items() if value is not None}
+    asked, efforts = _USUAL | given, {}
+    if not 1 <= asked["trials"] <= (most := MAX_RUNS // asked["seeds"]):
+        raise BadInput(f"--trials: expected from 1 to {most:,}, got {asked['trials']}")
+    first_seed = _SEED_OFFSET + max(each.first_seed for each in suite.experiments.values())
+    for name, table in suite.experiments.items():
+        budget = {"population": table.population, "generations": table.generations} | asked
+        efforts[name] = effort = table.tuning or Tuning(
+            **budget, first_seed=first_seed, parameters={}
+        )
+        for option in (each for each in given if given[each] != getattr(effort, each)):
+            raise BadInput(
+                f"--{option}: the methods of {name} were tuned with {getattr(effort, option)}, "
+                "and a newcomer gets the same. Leave it out, or tune the suite that this one extends"
+            )
+    return efforts
 
 
 def check_destination(path: Path, suite: Suite) -> None:

@@ -39,6 +39,20 @@ def test_equal_trials_on_other_seeds_repeat_and_give_a_suite(lab, capsys):
     assert "Not tuned: c." in capsys.readouterr().out
 
 
+def test_a_newcomer_to_a_tuned_suite_gets_the_same_effort_and_no_other_is_tuned_again(lab):
+    lab.write(METHODS, generations=10)
+    effort = {"trials": 2, "seeds": 1, "generations": 3}
+    together = harness.tune("toy.toml", out="all.toml", add="direct", workers=1, **effort)
+    harness.tune("toy.toml", out="tuned.toml", workers=1, **effort)
+    with pytest.raises(harness.BadInput, match="--trials: the methods of e were tuned with 2"):
+        harness.tune("tuned.toml", out="later.toml", add="direct", trials=3)
+    later = harness.tune("tuned.toml", out="later.toml", add="direct", workers=1)
+    assert later["method"].tolist() == ["direct"] * 2
+    assert later["score"].tolist() == together.query("method == 'direct'")["score"].tolist()
+    [then], [now] = (plan(name).experiments for name in ("all.toml", "later.toml"))
+    assert (now.note, now.cells[-1].keys) == (then.note, then.cells[-1].keys)
+
+
 @pytest.mark.parametrize(
     ("space", "out", "words"),
     [
