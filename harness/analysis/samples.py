@@ -23,6 +23,7 @@ class FeaturedRun(NamedTuple):
     seed: int
     score: float
     run_id: str
+    has_published_seeds: bool
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Samples:
 
     def is_comparable(self, cost: str) -> bool:
         """Time and memory are so only if this machine has made every run."""
-        is_local = cost in ("cpu_seconds", "memory_mb")
+        is_local = cost.startswith(("cpu_seconds", "memory_mb"))
         return cost in self.metrics and not (is_local and self.published.any())
 
     @property
@@ -106,7 +107,7 @@ class Samples:
             places = {len(order) // 2: "median", 0: "best"} if len(order) else {}
             for place, rank in sorted(places.items()):
                 run, seed = (index, point, order[place]), self.experiment.seeds[order[place]]
-                found = self.scores[run], self.run_ids[run]
+                found = self.scores[run], self.run_ids[run], self.published[index, point].any()
                 yield FeaturedRun(method, self.points[point], rank, seed, *found)
 
 

@@ -111,7 +111,10 @@ def _examine(claim: Claim, samples: Samples) -> Finding:
             left_out.append(point.label)
         else:
             comparisons.append(_compare(claim, experiment, point.label, own, other))
-    return Finding(claim, comparisons, left_out, _obstacle(claim, experiment, comparisons))
+    obstacle = _obstacle(claim, experiment, comparisons)
+    if obstacle and not samples.is_comparable(metric):
+        obstacle += f"; published runs have no {metric} of this machine's, so give --fresh"
+    return Finding(claim, comparisons, left_out, obstacle)
 
 
 def _sides(claim: Claim, samples: Samples, metric: str, point: int) -> tuple[_Side, _Side]:

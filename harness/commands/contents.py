@@ -49,7 +49,9 @@ class Contents:
             finals["score_high"] = float(score.high)
             for name in ("cpu_seconds", PUBLISHED_SECONDS):
                 finals[name] = mean_of([each[name] for each in outcomes if name in each])
-            seconds = float(np.mean([each.get("seconds", 0) for each in outcomes]))
+            seconds = float(
+                np.mean([each["seconds"] for each in outcomes if "seconds" in each] or 0)
+            )
         points += [(metric, 0, value) for metric, value in finals.items()]
         note = notes.seeds_note(index, members, experiment.score, summary.lacks)
         params = planned_params(experiment, method, summary.values)

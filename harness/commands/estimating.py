@@ -39,7 +39,7 @@ Labels = tuple[str, str, str]
 
 def estimate(
     plan: Plan,
-    published: Published | None,
+    published: Published,
     pool: Pool,
     snapshot: Snapshot,
     location: Location,
@@ -54,14 +54,14 @@ def estimate(
         reuse = None
         with suppress(NoStore):
             store = held.enter_context(open_store(location, create=False))
-            reuse = Reuse(Index(store), snapshot, fresh, takes_published=published is not None)
+            reuse = Reuse(Index(store), snapshot, fresh, published.digests)
         for run in plan.runs():
             if reuse and (entry := reuse.stored(run)):
                 stored[run.key] = entry.tags.get(Tag.PUBLISHED, "")
                 if not stored[run.key]:
                     measured[_labels(run)].append(read_outcome(reuse.index, entry)["seconds"])
-        vouching = Vouching(published, pool, snapshot) if published and not fresh else None
-        offers = vouching.offers(plan, reuse, console) if vouching else {}
+        vouching = Vouching(published, pool, snapshot, console)
+        offers = {} if fresh else vouching.offers(plan, reuse, is_dry_run=True)
         stored |= {key: str(offer.run.maker) for key, offer in offers.items()}
         pending = announce(plan, stored, reuse, console)
         checkpoints = ((run.key, reuse.checkpoint(run)) for run in pending if reuse)

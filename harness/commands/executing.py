@@ -42,7 +42,7 @@ from .vouching import Vouching
 def execute(
     plan: Plan,
     suite: Path,
-    published: Published | None,
+    published: Published,
     pool: Pool,
     snapshot: Snapshot,
     location: Location,
@@ -55,9 +55,8 @@ def execute(
         index = Index(store)
         plan = plan.model_copy(update={"suite": name_for(index, suite, plan.suite)})
         source = source_of(suite, location)
-        reuse = Reuse(index, snapshot, fresh, takes_published=published is not None)
-        vouching = Vouching(published, pool, snapshot) if published and not fresh else None
-        offers = vouching.offers(plan, reuse, console) if vouching else {}
+        reuse = Reuse(index, snapshot, fresh, published.digests)
+        offers = {} if fresh else Vouching(published, pool, snapshot, console).offers(plan, reuse)
         results = make_runs(plan, source, reuse, offers, pool, snapshot, console, will_present=True)
         if figures:
             results = _with_champions_drawn(index, results, pool, snapshot, console)

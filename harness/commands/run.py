@@ -62,9 +62,10 @@ def run(
         from .estimating import estimate
         from .executing import execute
 
-        published = Published.load(loaded.published) if loaded.published else None
-        means = published, pool, planner.snapshot, location
+        published, snapshot = Published.load(loaded.published), planner.snapshot
         if not dry_run:
-            return execute(plan, loaded.path, *means, out, fresh, figures, console)
-        estimate(plan, *means, fresh, console, started)
+            return execute(
+                plan, loaded.path, published, pool, snapshot, location, out, fresh, figures, console
+            )
+        estimate(plan, published, pool, snapshot, location, fresh, console, started)
         return None

@@ -166,7 +166,7 @@ class Tuner:
         ]
         plan = self._plan_trials([(each, f"trial {n + 1}", s) for each, n, _, s in asked], name)
         planner = self._planner
-        reuse = Reuse(index, planner.snapshot, is_fresh=False, takes_published=False)
+        reuse = Reuse(index, planner.snapshot, is_fresh=False)
         results = make_runs(plan, "", reuse, {}, planner.pool, planner.snapshot, self._console)
         cells = results.runs.groupby(["experiment", "method"])
         for search, number, trial, settings in asked:

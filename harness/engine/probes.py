@@ -16,7 +16,7 @@ from harness.registry.choice import Choice
 from harness.registry.inputs import Inputs
 
 from .job import Job, catching
-from .records import Failure, Progress
+from .records import Dependencies, Failure, Progress
 from .scoring import Scorer, check_metrics, screen
 from .worker import advance
 
@@ -42,10 +42,11 @@ def take_probe(job: Job, task: Choice, seeds: Sequence[int], champions: Array) -
     with catching() as caught:
         trials = [_read(job, task, seeds, champions, jolt) for jolt in range(_JOLTS + 1)]
         for name in trials[0]:
-            values, *jolted = (np.nan_to_num(each[name]) for each in trials)
+            values, *jolted = (each[name] for each in trials)
             moved = np.abs(jolted - values).max(axis=0)
             is_steady = moved <= _CHAOTIC * np.abs(values).max()
-            slack = np.where(is_steady, 4 * moved + _CLOSE * np.abs(values), np.inf)
+            is_steady[-1] = True  # chaotic values still have to keep their mean
+            slack = np.where(is_steady, _JOLTS * moved + _CLOSE * np.abs(values), np.inf)
             readings[name] = np.stack([values, slack])
     return Failure.of(caught[0]) if caught else Probe(seeds, champions, readings)
 
@@ -55,7 +56,7 @@ def check_probe(job: Job, task: Choice, probe: Probe) -> Inputs | Failure:
     with catching() as caught:
         now = _read(job, task, probe.seeds, probe.champions, 0)
         for name, (values, slack) in probe.readings.items():
-            found = np.nan_to_num(now.get(name, np.empty(0)))
+            found = now.get(name, np.empty(0))
             if found.shape != values.shape or (np.abs(found - values) > slack).any():
                 return Failure(f"its {name} has changed")
     return Failure.of(caught[0]) if caught else job.dependencies()["task"]
@@ -64,6 +65,7 @@ def check_probe(job: Job, task: Choice, probe: Probe) -> Inputs | Failure:
 def _read(
     job: Job, choice: Choice, seeds: Sequence[int], champions: Array, jolt: int
 ) -> dict[str, Array]:
+    """Each thing's values, and last their mean size."""
     found: dict[str, list[Array]] = {}
     for seed in seeds:
         task = job.task(choice, seed)
@@ -72,13 +74,14 @@ def _read(
             networks = _networks(task, champions, jolt)
             readings |= Scorer(Stream.TRIALS.rng(seed)).score(task, networks, None)
             if seed == seeds[0]:  # a test may cost hundreds of evaluations
-                tested = networks[:_MOST_TESTED]
-                metrics = task.test(tested, Stream.TEST.rng(seed))
-                checked = check_metrics(metrics, len(tested), [], "test")
-                readings |= {f"tested {name}": values for name, values in checked.items()}
+                for how, measure in (("tested", task.test), ("previewed", task.preview)):
+                    metrics = measure(few := networks[:_MOST_TESTED], Stream.TEST.rng(seed))
+                    checked = check_metrics(metrics, len(few), [], "test")
+                    readings |= {f"{how} {name}": values for name, values in checked.items()}
         for name, values in readings.items():
             found.setdefault(name, []).append(values)
-    return {name: np.concatenate(parts) for name, parts in found.items()}
+    joined = {name: np.nan_to_num(np.concatenate(parts)) for name, parts in found.items()}
+    return {name: np.append(each, np.abs(each / len(each)).sum()) for name, each in joined.items()}
 
 
 def _facts(task: Task) -> Iterator[tuple[str, Array]]:
@@ -89,7 +92,8 @@ def _facts(task: Task) -> Iterator[tuple[str, Array]]:
         ends = map(_checksum, (block.sources, block.targets))
         facts += [*block.shape, block.bias, block.upward, *ends]
     yield "substrate", np.array(facts, float)
-    yield f"score, {task.score.name},", np.array([task.score.minimize, task.deterministic], float)
+    manner = [task.score.minimize, task.deterministic, task.preview_cost]
+    yield f"way of measuring {task.score.name}", np.array(manner, float)
     for line, level in task.reference_lines.items():
         yield f"line {line}", np.array([level], float)
 
@@ -111,20 +115,21 @@ def _networks(task: Task, champions: Array, jolt: int) -> Array:
     return screen(networks, limit)[0]
 
 
-def repeats(job: Job, curves: Array, metrics: Mapping[str, float]) -> bool:
-    """Whether the run has these curves and final metrics. It is given up where it first differs."""
+def repeats(job: Job, curves: Array, metrics: Mapping[str, float]) -> Dependencies | None:
+    """What the run read, if it has these curves and final metrics. It stops where it differs."""
     progress, seconds = Progress(), 0.05
     while not progress.has_ended:
         progress = progress.followed_by(advance(job, progress.state, seconds))
         made, seconds = progress.curves, min(2 * seconds, _LONGEST_SLICE)
         names = {*(made.dtype.names or ())} & {*(curves.dtype.names or ())}
         if len(made) > len(curves) or not all(_begins(curves[n], made[n]) for n in names):
-            return False
+            return None
     final = progress.champion.metrics if progress.champion else {}
-    return len(made) == len(curves) and all(
+    is_same = len(made) == len(curves) and all(
         np.isclose(final.get(name, math.nan), value, _CLOSE, equal_nan=True)
         for name, value in metrics.items()
     )
+    return progress.dependencies if is_same else None
 
 
 def _begins(curve: Array, start: Array) -> bool:

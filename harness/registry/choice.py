@@ -105,6 +105,8 @@ class Choice:
     """The same for all choices of one plugin."""
     values: dict[str, Any]
     """The parameters as JSON."""
+    given: tuple[str, ...]
+    """The names of those that were not left to their defaults."""
     params_digest: str
     files: tuple[InputFile, ...]
     pickled: bytes
@@ -151,6 +153,7 @@ class Choice:
             f"{plugin.module}:{plugin.cls.__qualname__}" if is_named else digests[0],
             f"{plugin.kind} {plugin.name} {home} {digests[0]}",
             values,
+            tuple(_as_json(params, only_given=True)),
             digests[1],
             tuple(files),
             pickled,
@@ -199,7 +202,7 @@ class Choice:
         return cls, replace_paths(params, paths.__getitem__) if paths else params
 
 
-def _as_json(params: Any) -> dict[str, Any]:
+def _as_json(params: Any, only_given: bool = False) -> dict[str, Any]:
     def settled(given: Any, dumped: Any) -> Any:
         """A set has another order in each process, and a path another form on Windows."""
         if isinstance(given, Path) and dumped == str(given):
@@ -214,6 +217,7 @@ def _as_json(params: Any) -> dict[str, Any]:
         )
 
     options = {"by_alias": True, "fallback": lambda item: re.sub(r" at 0x\w+", "", repr(item))}
+    options["exclude_unset"] = only_given
     return dict(settled(params.model_dump(**options), params.model_dump(mode="json", **options)))
 
 

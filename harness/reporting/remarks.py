@@ -62,8 +62,8 @@ def _published(study: Study) -> str:
         return ""
     local = study.runs["method"].drop(runs.index)
     return (
-        f" {len(runs):,} are published results ({listing(runs['published'])}), whose CPU times are "
-        f"that machine's. Run here: {listing(local) or 'none'}."
+        f" Taken from published results: {len(runs):,} ({listing(runs['published'])}), with that "
+        f"machine's CPU times. Run here: {listing(local) or 'none'}."
     )
 
 

@@ -133,7 +133,8 @@ class Journal:
         def write(run: Run) -> None:
             then, curves, dependencies = offers[run.key]
             experiment = self._experiments[run.experiment]
-            entry = self._create(run, then.maker, {Tag.PUBLISHED: str(then.maker)})
+            origin = {Tag.PUBLISHED: str(then.maker), Tag.RECORD: then.digest}
+            entry = self._create(run, then.maker, origin)
             result = then.totals | {"metrics": then.metrics_for(run.recipe)}
             files = {Artifact.CURVES: pack_curves(curves)}
             result = save_files(self._index, entry, files, result | {"dependencies": dependencies})

@@ -38,6 +38,7 @@ class Tag:
     OWN_NOTE = "mlflow.harness.note"
     CONDITIONS = "mlflow.harness.conditions"
     UNFINISHED = "mlflow.harness.unfinished"
+    RECORD = "mlflow.harness.published_record"
 
 
 class Kind:
@@ -64,7 +65,7 @@ INDEXED_TAGS = (
     *(Tag.FORMAT, Tag.KIND, Tag.OWNER, Tag.KEY),
     *(Tag.SETTING, Tag.FAILURE, Tag.SUPERSEDED, Tag.SUITE),
     *(Tag.SOURCE, Tag.COMMAND, Tag.FRESH, Tag.ORIGIN),
-    *(Tag.SUMMARY, Tag.COLOUR, Tag.OUTDATED, Tag.PUBLISHED),
+    *(Tag.SUMMARY, Tag.COLOUR, Tag.OUTDATED, Tag.PUBLISHED, Tag.RECORD),
 )
 
 

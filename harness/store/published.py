@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from harness.engine.probes import Probe
 from harness.engine.records import Dependencies
 from harness.registry.choice import Choice
 from harness.registry.discovery import DISTRIBUTION
+from harness.registry.inputs import digest_bytes
 from harness.suite.runs import Recipe
 
 from .artifacts import write_whole
@@ -34,18 +36,33 @@ class Maker(BaseModel):
 class Plugin(BaseModel):
     name: str
     values: dict[str, Any]
+    given: list[str]
+    """The parameters that were not left to their defaults."""
     inputs: list[str]
     """A digest of each input file."""
+    optimizer: "Plugin | None"
 
     @classmethod
     def of(cls, choice: Choice) -> "Plugin":
-        inputs = [file.digest for file in choice.files]
-        return cls(name=choice.name, values=choice.values, inputs=inputs)
+        values, optimizer = dict(choice.values), choice.optimizer and cls.of(choice.optimizer)
+        if optimizer:
+            del values["optimizer"]
+        inputs, given = [file.digest for file in choice.files], list(choice.given)
+        return cls(name=choice.name, values=values, given=given, inputs=inputs, optimizer=optimizer)
 
-    def is_like(self, choice: Choice) -> bool:
-        """An upgrade may add or remove a parameter. Whether that matters is found by trying."""
-        is_same = (self.name, self.inputs) == (choice.name, [file.digest for file in choice.files])
-        return is_same and _agree(self.values, choice.values)
+    def is_like(self, other: "Plugin") -> bool:
+        """An upgrade may add or remove a parameter. If nobody sets it, its effect is tried out."""
+        shared = self.values.keys() & other.values.keys()
+        return (
+            (self.name, self.inputs) == (other.name, other.inputs)
+            and shared >= {*self.given, *other.given}
+            and all(self.values[name] == other.values[name] for name in shared)
+            and (
+                self.optimizer.is_like(other.optimizer)
+                if self.optimizer and other.optimizer
+                else self.optimizer is other.optimizer
+            )
+        )
 
 
 class PublishedRun(BaseModel):
@@ -53,6 +70,10 @@ class PublishedRun(BaseModel):
     maker: Maker
     totals: dict[str, Any]
     metrics: dict[str, float]
+
+    @property
+    def digest(self) -> str:
+        return digest_bytes(self.model_dump_json().encode())
 
     def metrics_for(self, recipe: Recipe) -> dict[str, float]:
         """Less those of the transfers that it does not ask for."""
@@ -103,7 +124,9 @@ class Published:
         return cls(Contents(format=FORMAT, tasks=[], cells=[]), {})
 
     @classmethod
-    def load(cls, path: Path) -> "Published":
+    def load(cls, path: Path | None) -> "Published":
+        if path is None:
+            return cls.empty()
         try:
             with np.load(path) as file:
                 described = json.loads(file["contents"].tobytes())
@@ -125,18 +148,27 @@ class Published:
         except OSError as error:
             raise BadInput(f"cannot write {path}: {error.strerror}") from None
 
+    @cached_property
+    def digests(self) -> set[str]:
+        return {run.digest for cell in self.contents.cells for run in cell.runs}
+
     def find(self, recipe: Recipe) -> int | None:
-        """The place of the cell that has this recipe's runs."""
-        tasks, budget = self.contents.tasks, (recipe.population, recipe.generations)
-        for place, cell in enumerate(self.contents.cells):
-            if (
-                cell.encoding.is_like(recipe.encoding)
-                and (cell.population, cell.generations, cell.scramble) == (*budget, recipe.scramble)
-                and cell.transfers.keys() >= recipe.transfers.keys()
-                and all(tasks[task].is_like(choice) for task, choice in self.tasks(place, recipe))
-            ):
-                return place
-        return None
+        """The place of the cell that has the most of this recipe's runs."""
+        encoding, tasks, cells = (
+            Plugin.of(recipe.encoding),
+            self.contents.tasks,
+            self.contents.cells,
+        )
+        settings = recipe.population, recipe.generations, recipe.scramble
+        places = (
+            place
+            for place, cell in enumerate(cells)
+            if cell.encoding.is_like(encoding)
+            and (cell.population, cell.generations, cell.scramble) == settings
+            and cell.transfers.keys() >= recipe.transfers.keys()
+            and all(tasks[then].is_like(Plugin.of(now)) for then, now in self.tasks(place, recipe))
+        )
+        return max(places, key=lambda place: len(cells[place].runs), default=None)
 
     def tasks(self, cell: int, recipe: Recipe) -> Iterator[tuple[int, Choice]]:
         """The recipe's task and those that it transfers to, each with its place in the file."""
@@ -166,12 +198,3 @@ class Published:
         """`rows` are its runs' curves, one after another, with the field `seed`."""
         self._arrays[f"cell {len(self.contents.cells)}"] = rows
         self.contents.cells.append(cell)
-
-
-def _agree(then: Mapping[str, Any], now: Mapping[str, Any]) -> bool:
-    return all(
-        _agree(then[name], now[name])
-        if name == "optimizer" and isinstance(then[name], dict) and isinstance(now[name], dict)
-        else then[name] == now[name]
-        for name in then.keys() & now.keys()
-    )

@@ -1,6 +1,7 @@
 """The rule: a stored run or checkpoint is used only if running now would give the same result."""
 
 import pickle
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,10 +18,11 @@ from .plans import read_roster
 
 class Reuse:
     def __init__(
-        self, index: Index, snapshot: Snapshot, is_fresh: bool, takes_published: bool
+        self, index: Index, snapshot: Snapshot, is_fresh: bool, published: Collection[str] = ()
     ) -> None:
+        """`published` has the digest of each run in the suite's published results."""
         self.index, self.is_fresh, self._snapshot = index, is_fresh, snapshot
-        self._takes_published = takes_published
+        self._published = published
         self.checkpoints = index.store.location.folder / "checkpoints"
         self._retired: set[str] = set()
         for entry in index.of_kind(Kind.PLAN):
@@ -59,9 +61,16 @@ class Reuse:
             return f"{owners[0].name} has changed ({names})"
         return self._objection(run, entry) or "their parameters have changed"
 
+    def was_made_here(self, run: Run) -> bool:
+        return any(Tag.PUBLISHED not in each.tags for each in self.index.finished(run.key))
+
     def _usable(self, entries: list[Entry]) -> list[Entry]:
-        """A published run stands in only for a suite that asks for such."""
-        return [each for each in entries if self._takes_published or Tag.PUBLISHED not in each.tags]
+        """A published run stands in only for a suite whose file has that very run."""
+        return [
+            each
+            for each in entries
+            if Tag.PUBLISHED not in each.tags or each.tags.get(Tag.RECORD) in self._published
+        ]
 
     def _objection(self, run: Run, entry: Entry) -> str | None:
         if entry.run_id in self._retired:

@@ -37,7 +37,7 @@ def tuning_efforts(suite: Suite, options: Mapping[str, int | None]) -> dict[str,
         for option in (each for each in given if given[each] != getattr(effort, each)):
             raise BadInput(
                 f"--{option}: the methods of {name} were tuned with {getattr(effort, option)}, "
-                "and a newcomer gets the same. Leave it out, or tune the suite that this one extends"
+                "as a newcomer must be. Leave it out, or tune the suite that this one extends"
             )
     return efforts
 

@@ -134,7 +134,7 @@ def test_only_the_newcomer_runs_and_is_ranked_among_the_others(reader, publisher
     assert theirs["published_cpu_seconds"].tolist() == original["cpu_seconds"].tolist()
     assert report.curves["cpu_seconds"].notna().sum() == 3 * 12
     page = (report.folder / "report.html").read_text("utf-8")
-    assert "6 are published results (version " in page and "published CPU s" in page
+    assert "Taken from published results: 6 (version " in page and "published CPU s" in page
     with reader.store() as store:
         runs = [store.client.get_run(e.run_id) for e in Index(store).of_kind(Kind.SUMMARY)]
         runs += map(store.client.get_run, report.runs["run_id"])
@@ -155,7 +155,7 @@ def test_they_outlive_changes_that_change_no_result(reader, capsys):
     edit("slope.py", "** 2).mean(axis=1)", "** 2).sum(axis=1) / weights.shape[1]")
     edit("level.py", "step: float = 0.3", "step: float = 0.3\n        unused: int = 1")
     assert published(reader.run()) == {"a": 3, "b": 3}
-    assert "The code of a is not the published one" in capsys.readouterr().out
+    assert "The code of a and b is not the published one" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -169,6 +169,10 @@ def test_they_outlive_changes_that_change_no_result(reader, capsys):
         ("= 1.0, rng.random()", "= 1.0 + (params.size > 2), 0"),  # only the transfer
         ("harness.grid(params.size)", "harness.grid(params.size)[::-1]"),
         ("minimize=True", "minimize=False"),
+        (
+            "    def test(",
+            "    def preview(self, w, rng): return self.test(0 * w, rng)\n    def test(",
+        ),
     ],
 )
 def test_a_task_that_scores_differently_is_run_again(reader, capsys, old, new):
@@ -189,7 +193,65 @@ def test_a_task_that_scores_differently_is_run_again(reader, capsys, old, new):
 def test_an_encoding_that_gives_other_results_is_run_again(reader, capsys, old, new):
     edit("level.py", old, new)
     assert published(reader.run()) == {"a": 0, "b": 3}
-    assert "3 published runs cannot be used: level now gives other" in capsys.readouterr().out
+    assert "3 published runs cannot be used: level gives other" in capsys.readouterr().out
+
+
+def publish(lab):
+    """A new edition, from runs made in another store."""
+    uri = lab.uri.replace("mlflow.db", "publisher.db")
+    lab.run(tracking_uri=uri, fresh=True)
+    harness.publish_results(lab.suite, "results.npz", tracking_uri=uri)
+
+
+def test_a_parameter_that_the_file_lacks_may_not_be_set(reader):
+    edit("level.py", "step: float = 0.3", "step: float = 0.3\n        extra: int = 1")
+    assert published(reader.run(add="level:extra=2")) == {"a": 3, "b": 3, "level[extra=2]": 0}
+
+
+def test_experiments_that_share_a_task_or_a_method(reader):
+    second = SUITE[SUITE.index("[experiments.e]") :].replace(".e]", ".more]")
+    third = second.replace(".more]", ".big]").replace('"slope" }', '"slope", size = 3 }')
+    reader.suite.write_text(reader.suite.read_text() + second.replace("s = 3", "s = 4") + third)
+    publish(reader)
+    assert published(reader.run()) == {"a": 10, "b": 10}
+    edit("slope.py", 'return {"fitness', 'error = error.clip(0.02)\n        return {"fitness')
+    assert published(reader.run(only="big")) == {"a": 0, "b": 0}
+
+
+def test_chaotic_scores_must_keep_their_mean(reader):
+    edit("slope.py", "rng.uniform(1, 1.1)", "0 + 2 + np.sin(1e9 * weights[:, 0].astype(float))")
+    edit("slope.py", "np.sin(1e9 * weights", "np.sin(1e9 * weights.sum(axis=1, keepdims=True)")
+    publish(reader)
+    assert published(reader.run()) == {"a": 3, "b": 3}
+    edit("slope.py", "0 + 2 +", "0 + 20 +")
+    assert published(reader.run()) == {"a": 0, "b": 0}
+
+
+def test_a_new_edition_replaces_the_runs_of_the_last(reader):
+    before = reader.run().runs["published_cpu_seconds"]
+    publish(reader)
+    assert (reader.run().runs["published_cpu_seconds"] != before).all()
+
+
+def test_an_encoding_that_reads_a_variable_is_always_tried(reader, monkeypatch, capsys):
+    edit("level.py", "self.params.step,", "float(__import__('os').environ['STEP']),")
+    monkeypatch.setenv("STEP", "0.3")
+    publish(reader)
+    assert "STEP" not in Published.load(Path("results.npz")).contents.model_dump_json()
+    monkeypatch.setenv("STEP", "0.01")
+    reader.run(dry_run=True)
+    assert "takes them to pass" in capsys.readouterr().out
+    assert published(reader.run()) == {"a": 0, "b": 3}
+
+
+def test_a_method_with_seeds_of_both_kinds(reader):
+    claim = '{ text = "t", method = "a", is = "better", than = "b", metric = "cpu_seconds" }'
+    edit("toy.toml", 'family = "f"', f"claims = [{claim}]")
+    reader.run(fresh=True, seeds=1)
+    report = reader.run(figures=True)
+    assert published(report) == {"a": 2, "b": 2}
+    assert "published runs have no cpu_seconds" in report.claims["obstacle"][0]
+    assert "Best of those run here" in (report.folder / "report.html").read_text("utf-8")
 
 
 def test_only_the_very_runs_that_were_published_are_taken(reader):
@@ -213,6 +275,7 @@ def test_fresh_makes_them_here_even_if_it_is_stopped(reader, publisher, capsys, 
     assert report.runs["score"].tolist() == publisher.report.runs["score"].tolist()
     edit("slope.py", "import harness", "import harness  # and nothing else")
     assert published(reader.run()) == {"a": 3, "b": 3}
+    assert "stand in for 6 runs of this store's" in capsys.readouterr().out
 
 
 def _interrupt(*arguments):
