@@ -117,11 +117,15 @@ def test_the_first_screen_of_the_fracture_suite(visit, tmp_path_factory):
 
 def test_the_first_screen_of_a_leaderboard(seven_families, visit):
     page = visit(seven_families)
+    assert wholly_in_view(page.locator("#places tbody tr")) == 18
+    first = seven_families.ranking["place"] == 1
+    assert page.locator("#places td b").count() == first.sum() >= 7
+    page.locator(".findings").evaluate("findings => findings.scrollIntoView()")
     assert wholly_in_view(page.locator(".headline")) == 7
     page.locator(".headline").nth(3).hover()
     assert wholly_in_view(page.locator(".findings svg:visible")) == 1
     assert page.locator(".beside:visible").inner_text().startswith("task-3")
-    assert page.evaluate("document.documentElement.scrollHeight") < 4500
+    assert page.evaluate("document.documentElement.scrollHeight") < 5200
     best = seven_families.summary["standing"] == "best"
     assert page.locator("#overview td b").count() == best.sum() == 9
 
