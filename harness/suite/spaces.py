@@ -34,11 +34,10 @@ class Tuning(Model):
     parameters: dict[str, list[str]]
 
     def describe(self, labels: list[str]) -> str:
-        tuned = [label for label in labels if label in self.parameters]
         others = [label for label in labels if label not in self.parameters]
         effort = (
             f"{self.trials} trials each, on {self.seeds} other seeds at "
             f"{self.population} × {self.generations}"
         )
-        lines = [f"Tuned with {effort}: {', '.join(tuned)}."] if tuned else []
+        lines = [f"Tuned with {effort}."] if len(others) < len(labels) else []
         return " ".join([*lines, *([f"Not tuned: {', '.join(others)}."] if others else [])])
