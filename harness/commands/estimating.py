@@ -79,7 +79,8 @@ def estimate(
     sampling = min(max(_DRY_RUN - planning, _LEAST_SAMPLING), _MOST_SAMPLING)
     Sampler(pool, snapshot, sampling).measure(list(methods.values()))
 
-    console.print(_table(plan, pending, costs), soft_wrap=False)
+    if pending:
+        console.print(_table(plan, pending, costs), soft_wrap=False)
     fixed = min(planning, _MOST_PLANNING) + _REPORT + _RECORDING_A_RUN * len(offers)
     changed = {run.experiment for run in pending}  # the others' figures are kept
     fixed += _DRAWING_AN_EXPERIMENT * len(changed)
@@ -117,8 +118,7 @@ def _table(plan: Plan, pending: list[Run], costs: dict[Labels, Cost]) -> Table:
     for experiment in plan.experiments:
         seeds = f"{experiment.seeds[0]}-{experiment.seeds[-1]}"
         for cell in experiment.cells:
-            cost = costs.get(labels := (experiment.name, cell.method, cell.point))
-            shown = format_duration(cost.total if cost else 0)
-            shown = "fails" if cost and cost.has_failed else shown
-            table.add_row(*labels, seeds, str(to_run[labels]), shown)
+            if cost := costs.get(labels := (experiment.name, cell.method, cell.point)):
+                shown = "fails" if cost.has_failed else format_duration(cost.total)
+                table.add_row(*labels, seeds, str(to_run[labels]), shown)
     return table

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from harness.analysis.standings import BEST
 from harness.analysis.verdicts import CONTRADICTED, INCONCLUSIVE, SUPPORTED
-from harness.analysis.wording import budget, one_line, score_name
+from harness.analysis.wording import budget, listing, one_line, score_name
 from harness.suite.plan import Experiment
 
 from .headlines import headline
@@ -58,13 +58,20 @@ def _print_experiment(report: Report, experiment: Experiment, console: Console) 
             _say(console, (table.caption, "dim"), indent=_INDENT)
         _print_table(table, console)
 
-    for claim in records(report.claims, experiment=experiment.name, obstacle=""):
+    judged = records(report.claims, experiment=experiment.name, obstacle="")
+    for claim in (each for each in judged if each["declared"]):
         verdict = claim["verdict"]
         _say(console, (verdict, _COLOURS[verdict]), (f": {claim['claim']}", ""), indent=2)
         _say(console, (claim["evidence"], "dim"), indent=4)
         if claim["unbiased_verdict"] not in ("", verdict):
             tested = f"As tested: {claim['unbiased_verdict']}. {claim['unbiased_evidence']}"
             _say(console, (tested, "yellow"), indent=4)
+    rivals: dict[tuple[str, str], list[str]] = {}
+    for claim in (each for each in judged if not each["declared"]):
+        rivals.setdefault((claim["method"], claim["verdict"]), []).append(claim["than"])
+    for (method, verdict), others in rivals.items():
+        text = f": {method} is better than {listing(others, len(others))} (not declared in advance)"
+        _say(console, (verdict, _COLOURS[verdict]), (text, ""), indent=2)
     for subject, result in diagnostic_results(report, experiment):
         if result != INCONCLUSIVE:
             _say(console, (f"{subject}: ", ""), (result, "bold"), indent=2)
