@@ -1,4 +1,4 @@
-"""The shipped results still stand. If they do not, docs/development.md says how to publish again."""
+"""The shipped results still stand. If not, docs/development.md says how to publish again."""
 
 import runpy
 from pathlib import Path
