@@ -57,7 +57,8 @@ def samples_of(scores: dict[str, Array]) -> Samples:
         points=[Point(label=str(level), values={"level": level}) for level in range(points)],
     )
     status = np.full(values.shape, "finished")
-    return Samples(experiment, {"score": values}, status, run_ids=status, lines={})
+    published = np.zeros(values.shape, bool)
+    return Samples(experiment, {"score": values}, status, status, published, lines={})
 
 
 def claim(relation: str, **terms: Any) -> Claim:
