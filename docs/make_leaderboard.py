@@ -14,6 +14,7 @@ import harness
 from harness.analysis.standings import BEST
 from harness.analysis.wording import plus_minus
 from harness.reporting import Report
+from harness.reporting.tables import best_first
 
 PAGES = [Path(__file__).parents[1] / name for name in ("README.md", "docs/leaderboard.md")]
 PAPERS = ["visual", "line", "noise", "bisection"]
@@ -32,10 +33,9 @@ def render(page: Path, report: Report) -> str:
 
 def tables(report: Report) -> dict[str, str]:
     ranked = report.ranking.dropna(subset="place")
-    places = ranked.groupby("method", sort=False)["place"].agg(["count", "mean"])
-    everywhere = list(places.index[places["count"] == ranked["family"].nunique()])
-    places = places.sort_values(["count", "mean"], ascending=[False, True], kind="stable")
-    order = list(dict.fromkeys([*places.index, *report.summary["method"]]))
+    families = ranked["method"].value_counts()
+    everywhere = list(families.index[families == ranked["family"].nunique()])
+    order = list(dict.fromkeys([*best_first(ranked), *report.summary["method"]]))
 
     def table(cells: Mapping[tuple[str, str], str], methods: list[str] = order) -> str:
         grid = pd.Series(cells).unstack(sort=False, fill_value="")

@@ -79,7 +79,8 @@ class Vouching:
         sound = (each for each in candidates if not each.objection)
         if edited := [e for e in sound if not self._snapshot.has_code(e.recipe, e.code)]:
             self._announce_repeats(edited, is_dry_run)
-            self.repeat_samples(() if is_dry_run else edited)
+            if not is_dry_run:
+                self.repeat_samples(edited)
         objections = Counter(each.objection for each in candidates for _ in each.matches)
         for objection, times in objections.items():
             if objection:
@@ -152,8 +153,7 @@ class Vouching:
             f"The code of {listing(each.run.method for each in sample)} is not the published one. "
             f"To check it, the command first repeats {count(len(sample), 'run')}, which took "
             f"{format_duration(sum(each.seconds for each in sample))} on the publisher's machine."
-            + " This estimate leaves that out, and takes them to pass."
-            * is_dry_run
+            + (" This estimate leaves that out, and takes them to pass." if is_dry_run else "")
         )
 
     def _repeat(self, cell: int, match: Match) -> Future[Dependencies | Failure | None]:

@@ -24,6 +24,8 @@ _MOST_RANDOM, _MOST_WEIGHTS, _MOST_TESTED = 32, 500_000, 9
 _CLOSE = 1e-5
 """As a share of a value. It is about a hundred times float32's rounding."""
 _JOLTS, _CHAOTIC = 8, 1e-3
+_ROOM = 8
+"""A value may be off by this many times the most that a jolt has moved it."""
 _LONGEST_SLICE = 2.0
 
 
@@ -46,7 +48,7 @@ def take_probe(job: Job, task: Choice, seeds: Sequence[int], champions: Array) -
             moved = np.abs(jolted - values).max(axis=0)
             is_steady = moved <= _CHAOTIC * np.abs(values).max()
             is_steady[-1] = True  # chaotic values still have to keep their mean
-            slack = np.where(is_steady, _JOLTS * moved + _CLOSE * np.abs(values), np.inf)
+            slack = np.where(is_steady, _ROOM * moved + _CLOSE * np.abs(values), np.inf)
             readings[name] = np.stack([values, slack])
     return Failure.of(caught[0]) if caught else Probe(seeds, champions, readings)
 

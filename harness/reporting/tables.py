@@ -50,13 +50,13 @@ def overview_table(study: Study) -> Table:
         "standing",
     ]
     about = f"{file_stem(study.manifest.suite)}-overview", f"{study.manifest.title}.", caption
-    return matrix(*about, study.summary[columns], cells, _best_first(study.summary))
+    return matrix(*about, study.summary[columns], cells, best_first(study.summary))
 
 
 def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
     """Its scores; then its grid of optimisers, its level and its transfers, where it has them."""
     data = where(study.summary, experiment=experiment.name)
-    rows, order = records(data), _best_first(data)
+    rows, order = records(data), best_first(data)
     tables = [_score_table(experiment, data, order)]
     if "optimizer" in data and (crossed := data[data["optimizer"].notna()]).size:
         cells = {
@@ -81,7 +81,7 @@ def experiment_tables(study: Study, experiment: Experiment) -> list[Table]:
 
 def chance_table(study: Study, experiment: Experiment) -> Table:
     data = where(study.chances, experiment=experiment.name)
-    order = _best_first(where(study.summary, experiment=experiment.name))
+    order = best_first(where(study.summary, experiment=experiment.name))
     means = data.groupby(["method", "than"])["chance"].mean().to_dict()
     body = [
         [own, *(f"{means[own, other]:.0%}" if (own, other) in means else "" for other in order)]
@@ -111,7 +111,7 @@ def places_table(study: Study) -> Table | None:
         "methods are in the order of their mean place, with those that lack a family last."
     )
     name = f"{file_stem(study.manifest.suite)}-places"
-    return matrix(name, "Places.", caption, ranked, cells, _best_first(ranked))
+    return matrix(name, "Places.", caption, ranked, cells, best_first(ranked))
 
 
 def evidence_table(study: Study, claim: int) -> Table:
@@ -206,7 +206,7 @@ def _extras(data: pd.DataFrame) -> list[str]:
     return [name for name in _EXTRAS if name in data and data[name].notna().any()]
 
 
-def _best_first(summary: pd.DataFrame) -> list[str]:
+def best_first(summary: pd.DataFrame) -> list[str]:
     """Those that have met the most problems come first, by their mean place."""
     places = summary.groupby("method", sort=False)["place"].agg(["count", "mean"])
     return list(places.sort_values(["count", "mean"], ascending=[False, True]).index)

@@ -154,11 +154,8 @@ class Published:
 
     def find(self, recipe: Recipe) -> int | None:
         """The place of the cell that has the most of this recipe's runs."""
-        encoding, tasks, cells = (
-            Plugin.of(recipe.encoding),
-            self.contents.tasks,
-            self.contents.cells,
-        )
+        tasks, cells = self.contents.tasks, self.contents.cells
+        encoding = Plugin.of(recipe.encoding)
         settings = recipe.population, recipe.generations, recipe.scramble
         places = (
             place
